@@ -1,0 +1,1 @@
+"""The one call behind both front ends: files in, findings out."""

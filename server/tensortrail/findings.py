@@ -1,0 +1,80 @@
+"""What a check gives back. Cheap to import, so that a cached run need not load the analyser."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Span:
+    """Lines and columns count from 1, columns in code points; the end is exclusive. Only CR and LF end a line."""
+
+    path: Path
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    span: Span
+    text: str  # never holds a line end
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    title: str
+    safe: bool
+    edits: tuple[Edit, ...]  # may lie in another file than the finding
+    guess: bool = False  # one of several meanings: the user must choose, so not even --unsafe-fixes applies it
+
+
+@dataclass(frozen=True, slots=True)
+class TrailStep:
+    span: Span
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: str
+    severity: Severity
+    span: Span
+    message: str
+    statement: tuple[int, int]  # first and last line of the statement, or of a compound statement's header
+    trail: tuple[TrailStep, ...] = ()  # from the cause to the failure
+    fixes: tuple[Fix, ...] = ()  # best first
+    call: Span | None = None  # the call in the checked file that leads to a finding in another file
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What a run that starts from one file causes anywhere in the project."""
+
+    findings: tuple[Finding, ...]
+    read: frozenset[Path] = frozenset()  # every file that the result rests on
+    absent: frozenset[Path] = frozenset()  # paths that an import looked for in vain
+    faults: tuple[str, ...] = ()  # tracebacks of our own faults; each also gave a not-analysed finding
+
+
+def merge(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each mistake, in file order, whatever order the runs came in."""
+    groups: dict[tuple[Span, str], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.span, finding.rule), []).append(finding)
+    return [_best(groups[key]) for key in sorted(groups)]
+
+
+def _best(group: list[Finding]) -> Finding:
+    best = min(group, key=lambda f: (f.severity != "error", len(f.trail), f.message, repr(f)))
+    # A fix is safe only where every run that reached the line agrees.
+    agreed = set.intersection(*({fix.edits for fix in f.fixes if fix.safe} for f in group))
+    doubted = {fix.edits for f in group for fix in f.fixes if fix.guess}
+    fixes = (
+        replace(fix, safe=fix.edits in agreed, guess=fix.edits in doubted) for fix in best.fixes
+    )
+    return replace(best, fixes=tuple(fixes))

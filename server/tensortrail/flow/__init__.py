@@ -1,0 +1,1 @@
+"""The abstract interpreter: scopes, branches, loops, calls and objects. It knows no rule."""

@@ -1,0 +1,1 @@
+"""What torch, torch.nn, NumPy and einops do to values."""

@@ -1,0 +1,1 @@
+"""Files, notebooks, settings, imports and the cache."""

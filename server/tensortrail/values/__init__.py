@@ -1,0 +1,1 @@
+"""Sizes, layouts, devices and trails."""
