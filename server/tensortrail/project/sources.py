@@ -1,7 +1,16 @@
 """A file's Python text."""
 
+import json
+import os
+import stat
+import tokenize
 from pathlib import Path
-from tokenize import open as open_python
+
+from tensortrail.project.lexemes import LINE_END
+from tensortrail.project.notebooks import Notebook
+
+MAX_SOURCE_BYTES = 10_000_000
+MAX_NOTEBOOK_BYTES = 200_000_000  # mostly outputs
 
 
 class Unreadable(Exception):
@@ -9,8 +18,59 @@ class Unreadable(Exception):
 
 
 def read_source(path: Path) -> str:
+    """With every line end as LF. For a notebook, the text of all its cells."""
+    return source_of(path, read_bytes(path))
+
+
+def is_notebook(path: Path) -> bool:
+    return path.suffix == ".ipynb"
+
+
+def size_limit(path: Path) -> int:
+    return MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_SOURCE_BYTES
+
+
+def read_bytes(path: Path) -> bytes:
     try:
-        with open_python(path) as file:
-            return file.read()
-    except (OSError, SyntaxError, UnicodeError) as error:
-        raise Unreadable(str(error)) from error
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode) and not stat.S_ISDIR(status.st_mode):
+            raise Unreadable("it is not a regular file")  # opening a pipe would wait for ever
+        check_size(path, status.st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(error.strerror or str(error)) from error
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > size_limit(path):
+        raise Unreadable(f"it is larger than the limit of {size_limit(path) // 1_000_000} MB")
+
+
+def source_of(path: Path, data: bytes) -> str:
+    if is_notebook(path):
+        return parse_notebook(data).text
+    try:
+        text = data.decode(encoding_of(data))
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        raise Unreadable(f"its text cannot be decoded: {error}") from error
+    return LINE_END.sub("\n", text) if "\r" in text else text
+
+
+def encoding_of(data: bytes) -> str:
+    lines = iter(data.splitlines(keepends=True))
+    return tokenize.detect_encoding(lines.__next__)[0]
+
+
+def parse_notebook(data: bytes) -> Notebook:
+    try:
+        notebook = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"the notebook is not valid JSON: {error}") from error
+    try:
+        metadata = notebook.get("metadata", {})
+        language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get("language")
+        is_python = "python" in (language or "python").lower()
+        cells = ["".join(c["source"]) if is_python and c["cell_type"] == "code" else "" for c in notebook["cells"]]
+    except (AttributeError, KeyError, TypeError) as error:
+        raise Unreadable("the notebook does not have the cells of notebook format 4") from error
+    return Notebook(cells)

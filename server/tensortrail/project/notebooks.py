@@ -1,0 +1,76 @@
+"""A notebook's cells as one Python text, in which no line or column of a cell has moved."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from tensortrail.project.lexemes import LEXEME, LINE_END
+
+_CELL_MAGIC = re.compile(r"\s*%%(\w*)")
+_RUN_THEIR_CELL = frozenset({"capture", "debug", "prun", "time", "timeit"})
+_TARGETS = r"(?P<indent>[ \t]*)(?P<targets>[\w.,()\[\] *]++=[ \t]*)?"
+_TIMED = re.compile(_TARGETS + r"(?P<magic>%time[ \t]+)(?!(?:for|while|if|with)\b)(?=\w)")
+_REST = r"(?:\\\n|[^\n])*"
+_MAGIC = re.compile(
+    rf"""{_TARGETS}(?: [%!?]{_REST}
+                     | [\w.*\[\]]+\?\??[ \t]*$
+                     | (?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv)[ \t]+(?!(?:if|in|is|and|or|not)\b)(?:[\w~]|[-./]\S){_REST}
+                  )""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+class Notebook:
+    """Cells count from 0, as `cells` does, and lines from 1. Pass "" for a cell that is not Python code."""
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        self.cells = tuple(LINE_END.sub("\n", cell) for cell in cells)
+        self.text = "".join(_as_python(cell) + "\n" for cell in self.cells)
+        self._first_lines = list(accumulate((cell.count("\n") + 1 for cell in self.cells[:-1]), initial=1))
+
+    def locate(self, line: int) -> tuple[int, int]:
+        """The cell that a line of `text` lies in, and the line within that cell."""
+        cell = bisect_right(self._first_lines, line) - 1
+        return cell, line - self._first_lines[cell] + 1
+
+    def line_of(self, cell: int, line: int) -> int:
+        """The line of `text` for a line of a cell."""
+        return self._first_lines[cell] + line - 1
+
+
+def _as_python(cell: str) -> str:
+    if magic := _CELL_MAGIC.match(cell):
+        if magic[1] not in _RUN_THEIR_CELL:
+            return "\n" * cell.count("\n")
+        cell = re.sub(r"[ \t]*%%.*", "", cell, count=1)
+    return "".join(_statements(cell))
+
+
+def _statements(cell: str) -> Iterator[str]:
+    """IPython's syntax counts only at the start of a statement: elsewhere `%` and `!=` are operators."""
+    start = 0
+    while start < len(cell):
+        if timed := _TIMED.match(cell, start):
+            yield (
+                timed["indent"]
+                + (timed["targets"] or "")
+                + ("" if timed["targets"] else "0;").ljust(len(timed["magic"]))
+            )
+            start = timed.end()
+        elif magic := _MAGIC.match(cell, start):
+            stand_in = magic["targets"] + "get_ipython()" if magic["targets"] else "pass"
+            yield magic["indent"] + stand_in + "\n" * magic[0].count("\n")
+            start = magic.end()
+        end = _statement_end(cell, start)
+        yield cell[start:end]
+        start = end
+
+
+def _statement_end(cell: str, start: int) -> int:
+    depth = 0
+    for lexeme in LEXEME.finditer(cell, start):
+        depth += (lexeme.lastgroup == "open") - (lexeme.lastgroup == "close")
+        if lexeme.lastgroup == "newline" and depth <= 0:
+            return lexeme.end()
+    return len(cell)
