@@ -1,0 +1,92 @@
+"""Parses one definition at a time. libcst is imported on first use, since many runs need none of it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from tensortrail.syntax import ir
+from tensortrail.syntax.definitions import Definition
+from tensortrail.syntax.limits import past_limit, without_tables
+from tensortrail.syntax.recovery import is_plainly_valid, repair
+
+if TYPE_CHECKING:
+    import libcst as cst
+
+# Lets an indented definition parse with its columns as they are.
+_WRAPPER = "if 1:\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    line: int  # from 0, within the definition
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Lowered:
+    body: list[ir.Node]
+    problem: Problem | None
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    module: "cst.Module | None"
+    wrapped: bool
+    problem: Problem | None
+
+    def lower(self) -> "tuple[list[ir.Node], list[cst.CSTNode]]":
+        from tensortrail.syntax.lowering import Lowering
+
+        lowering = Lowering()
+        body = lowering.block(self.module.body) if self.module else []
+        if self.wrapped and body and isinstance(body[0], ir.If):
+            body = body[0].body
+        return body, lowering.nodes
+
+
+def lowered(definition: Definition) -> Lowered:
+    return _lowered(definition.text, definition.code, definition.kind)
+
+
+def syntax_problem(definition: Definition) -> Problem | None:
+    return None if _passes_quick_check(definition.code, definition.kind) else lowered(definition).problem
+
+
+@lru_cache(maxsize=4096)
+def _lowered(text: str, code: str, kind: str) -> Lowered:
+    tree = parse(text, code, kind)
+    return Lowered(tree.lower()[0], tree.problem)
+
+
+@lru_cache(maxsize=1024)
+def _passes_quick_check(code: str, kind: str) -> bool:
+    return is_plainly_valid(_as_module(code, kind))
+
+
+def parse(text: str, code: str, kind: str) -> Tree:
+    if reason := past_limit(code):
+        return Tree(None, False, Problem(0, reason))
+    text = without_tables(text, code)
+    wrapped = _is_indented(text)
+    if module := _parse(_as_module(text, kind)):
+        return Tree(module, wrapped, None)
+    repaired, line = repair(text, lambda source: _parse(source) is not None)
+    module = None if line is None else _parse(_as_module(repaired, kind))
+    return Tree(module, wrapped, Problem(line or 0, "this is not valid Python 3"))
+
+
+def _is_indented(text: str) -> bool:
+    return text.lstrip("\f").startswith((" ", "\t"))
+
+
+def _as_module(text: str, kind: str) -> str:
+    return (_WRAPPER if _is_indented(text) else "") + text + (" pass\n" if kind == "class" else "\n")
+
+
+def _parse(source: str) -> "cst.Module | None":
+    import libcst as cst
+
+    try:
+        return cst.parse_module(source)
+    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError):
+        return None
