@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from tensortrail.project.lexemes import LEXEME, LINE_END
+from tensortrail.project.lines import with_lf
+from tensortrail.syntax.masking import bracket_balance, mask
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
 _RUN_THEIR_CELL = frozenset({"capture", "debug", "prun", "time", "timeit"})
@@ -25,7 +26,7 @@ class Notebook:
     """Cells count from 0, as `cells` does, and lines from 1. Pass "" for a cell that is not Python code."""
 
     def __init__(self, cells: Sequence[str]) -> None:
-        self.cells = tuple(LINE_END.sub("\n", cell) for cell in cells)
+        self.cells = tuple(map(with_lf, cells))
         self.text = "".join(_as_python(cell) + "\n" for cell in self.cells)
         self._first_lines = list(accumulate((cell.count("\n") + 1 for cell in self.cells[:-1]), initial=1))
 
@@ -49,6 +50,7 @@ def _as_python(cell: str) -> str:
 
 def _statements(cell: str) -> Iterator[str]:
     """IPython's syntax counts only at the start of a statement: elsewhere `%` and `!=` are operators."""
+    code = mask(cell)
     start = 0
     while start < len(cell):
         if timed := _TIMED.match(cell, start):
@@ -62,15 +64,17 @@ def _statements(cell: str) -> Iterator[str]:
             stand_in = magic["targets"] + "get_ipython()" if magic["targets"] else "pass"
             yield magic["indent"] + stand_in + "\n" * magic[0].count("\n")
             start = magic.end()
-        end = _statement_end(cell, start)
+            code = cell[:start] + mask(cell[start:])  # a shell line's quotes need not pair up
+        end = _statement_end(code, start)
         yield cell[start:end]
         start = end
 
 
-def _statement_end(cell: str, start: int) -> int:
+def _statement_end(code: str, start: int) -> int:
     depth = 0
-    for lexeme in LEXEME.finditer(cell, start):
-        depth += (lexeme.lastgroup == "open") - (lexeme.lastgroup == "close")
-        if lexeme.lastgroup == "newline" and depth <= 0:
-            return lexeme.end()
-    return len(cell)
+    while end := code.find("\n", start) + 1:
+        depth += bracket_balance(code, start, end)
+        if depth <= 0:
+            return end
+        start = end
+    return len(code)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 
 class Patterns:
@@ -14,7 +15,7 @@ class Patterns:
 
         self._prefix = os.path.join(folder, "")
         self.invalid: list[str] = []
-        patterns = []
+        patterns: list[Any] = []
         for line in lines:
             try:
                 patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns

@@ -69,7 +69,9 @@ def load_settings(root: Path, rules: Mapping[str, KnownRule]) -> Settings:
         if not os.path.isfile(file):
             continue
         try:
-            tools = tomllib.loads(file.read_text("utf-8-sig")).get("tool")
+            data = file.read_bytes()
+            # A broken file that does not speak of us, such as a template, is not our business.
+            tools = tomllib.loads(data.decode("utf-8-sig")).get("tool") if b"tensortrail" in data else None
             if isinstance(tools, dict) and "tensortrail" in tools:
                 return _from_table(_table(tools, "tensortrail"), folder, default_settings(rules))
         except (OSError, ValueError, RecursionError, SettingsError) as error:

@@ -6,7 +6,7 @@ import stat
 import tokenize
 from pathlib import Path
 
-from tensortrail.project.lexemes import LINE_END
+from tensortrail.project.lines import with_lf
 from tensortrail.project.notebooks import Notebook
 
 MAX_SOURCE_BYTES = 10_000_000
@@ -53,7 +53,7 @@ def source_of(path: Path, data: bytes) -> str:
         text = data.decode(encoding_of(data))
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise Unreadable(f"its text cannot be decoded: {error}") from error
-    return LINE_END.sub("\n", text) if "\r" in text else text
+    return with_lf(text)
 
 
 def encoding_of(data: bytes) -> str:

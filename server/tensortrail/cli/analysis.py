@@ -1,0 +1,62 @@
+"""Runs the engine in this process. A fully cached run never imports this module."""
+
+import gc
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from tensortrail.cli.projects import Project
+from tensortrail.engine.workspace import Workspace
+from tensortrail.project.cache import Outcome
+
+_STACK_BYTES = 255 << 20  # the engine and libcst recurse deeply; Windows allows less than 256 MB
+
+
+class Analyser:
+    """Keeps a project's workspace while its files follow each other, so that they share parsed definitions."""
+
+    def __init__(self, texts: Mapping[Path, str]) -> None:
+        self._texts = texts
+        self._workspaces: dict[Path, Workspace] = {}
+
+    def check(self, project: Project, path: Path) -> Outcome:
+        try:
+            report = self._workspace(project).check(path, project.settings.rules)
+        except Exception:
+            self._workspaces.pop(project.root, None)
+            return Outcome.not_analysed(path, "tensortrail failed on it", fault=traceback.format_exc())
+        return Outcome(report.findings, _names({path, *report.read}), _names(report.absent), report.faults)
+
+    def _workspace(self, project: Project) -> Workspace:
+        if project.root not in self._workspaces:
+            self._workspaces = {project.root: Workspace(project.root, project.environment)}
+            for path, text in self._texts.items():
+                self._workspaces[project.root].set_text(path, text)
+        return self._workspaces[project.root]
+
+
+def on_deep_stack(work: Callable[[], None]) -> None:
+    """Runs `work` to its end, while this thread stays open to Ctrl-C."""
+    errors: list[BaseException] = []
+
+    def guarded() -> None:
+        try:
+            work()
+        except BaseException as error:
+            errors.append(error)
+
+    gc.freeze()
+    gc.set_threshold(100_000, 50, 100)  # most of what the analysis allocates, it keeps or frees without cycles
+    threading.stack_size(_STACK_BYTES)
+    thread = threading.Thread(target=guarded, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(0.2)  # on Windows, Ctrl-C cannot break an endless wait
+    if errors:
+        raise errors[0]
+
+
+def _names(paths: Iterable[Path]) -> tuple[str, ...]:
+    return tuple(sys.intern(str(path)) for path in paths)
