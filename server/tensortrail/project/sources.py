@@ -51,13 +51,17 @@ def source_of(path: Path, data: bytes) -> str:
         return parse_notebook(data).text
     try:
         text = data.decode(encoding_of(data))
+    except UnicodeDecodeError as error:
+        line = len(error.object[: error.start + 1].splitlines())
+        raise Unreadable(f"line {line} cannot be decoded as {error.encoding}; is a coding line missing?") from error
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise Unreadable(f"its text cannot be decoded: {error}") from error
     return with_lf(text)
 
 
 def encoding_of(data: bytes) -> str:
-    lines = iter(data.splitlines(keepends=True))
+    # Python allows any byte beside the coding line; `detect_encoding` wants UTF-8 there.
+    lines = (line.decode(errors="replace").encode() for line in data.splitlines(keepends=True))
     return tokenize.detect_encoding(lines.__next__)[0]
 
 
