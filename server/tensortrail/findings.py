@@ -66,7 +66,14 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     groups: dict[tuple[Span, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.span, finding.rule), []).append(finding)
-    return [_best(groups[key]) for key in sorted(groups)]
+    merged = [_best(groups[key]) for key in sorted(groups)]
+    # A tensor left on the host is one mistake, however many lines it goes on to break.
+    by_cause: dict[object, Finding] = {}
+    for finding in sorted(merged, key=lambda f: f.severity != "error"):
+        by_cause.setdefault(
+            finding.trail[0].span if finding.rule == "mixed-devices" and finding.trail else finding, finding
+        )
+    return sorted(by_cause.values(), key=lambda f: (f.span, f.rule))
 
 
 def _best(group: list[Finding]) -> Finding:
@@ -74,7 +81,5 @@ def _best(group: list[Finding]) -> Finding:
     # A fix is safe only where every run that reached the line agrees.
     agreed = set.intersection(*({fix.edits for fix in f.fixes if fix.safe} for f in group))
     doubted = {fix.edits for f in group for fix in f.fixes if fix.guess}
-    fixes = (
-        replace(fix, safe=fix.edits in agreed, guess=fix.edits in doubted) for fix in best.fixes
-    )
+    fixes = (replace(fix, safe=fix.edits in agreed, guess=fix.edits in doubted) for fix in best.fixes)
     return replace(best, fixes=tuple(fixes))

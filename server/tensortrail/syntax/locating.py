@@ -54,11 +54,21 @@ class Located:
         return Span(self.definition.path, first + line, column + 1, first + end_line, end_column + 1)
 
     def text(self, node: cst.CSTNode) -> str:
-        line, column, end_line, end_column = self._positions.extent(node)
-        lines = self._positions.lines[line : end_line + 1] or [""]
-        lines[-1] = lines[-1][:end_column]
-        lines[0] = lines[0][column:]
+        return self.between(self.span(node))
+
+    def between(self, span: Span) -> str:
+        first = self.definition.line
+        lines = self._positions.lines[span.line - first : span.end_line - first + 1] or [""]
+        lines[-1] = lines[-1][: span.end_column - 1]
+        lines[0] = lines[0][span.column - 1 :]
         return "\n".join(lines)
+
+    def outer_span(self, node: cst.CSTNode) -> Span:
+        """With the parentheses round it, which libcst leaves out."""
+        if not isinstance(node, cst.BaseExpression) or not node.lpar:
+            return self.span(node)
+        start, end = self.span(node.lpar[0]), self.span(node.rpar[-1])
+        return Span(start.path, start.line, start.column, end.end_line, end.end_column)
 
     def statement(self, node: cst.CSTNode) -> cst.CSTNode:
         """The innermost statement around the node."""

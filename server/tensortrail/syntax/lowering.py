@@ -172,7 +172,9 @@ class Lowering:
 
     def _parameter(self, node: cst.Param) -> ir.Parameter:
         annotation = self.expression(node.annotation.annotation) if node.annotation else None
-        return ir.Parameter(self._id(node.name), normalize("NFKC", node.name.value), self._optional(node.default), annotation)
+        return ir.Parameter(
+            self._id(node.name), normalize("NFKC", node.name.value), self._optional(node.default), annotation
+        )
 
     def _function(self, node: cst.FunctionDef | cst.Lambda) -> ir.Function:
         outer_yields, self._yields = self._yields, False

@@ -51,7 +51,11 @@ def repair(text: str, parses: Callable[[str], bool]) -> tuple[str, int | None]:
         block = _BLOCK_WORD.match(code, start)
         if not is_statement(index, last):
             last = index
-            while not block and last + 1 < len(lines) and _hangs(code, lines[last + 1][0], indents[last + 1], indents[index]):
+            while (
+                not block
+                and last + 1 < len(lines)
+                and _hangs(code, lines[last + 1][0], indents[last + 1], indents[index])
+            ):
                 last += 1
             target = _TARGET.match(code, start)
             stand_in = _STAND_INS.get(block[1], "if _:") if block else f"{target[1]} = _" if target else "pass"

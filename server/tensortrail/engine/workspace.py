@@ -1,0 +1,176 @@
+"""Runs the analysis over a project's files, and remembers what an edit did not touch."""
+
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tensortrail.engine.insight import Description, Hint, describe, hints
+from tensortrail.findings import Finding, Report, merge
+from tensortrail.flow.entries import Runner, Unit, units_of
+from tensortrail.flow.machine import Cancelled, Machine
+from tensortrail.flow.observer import Observer
+from tensortrail.library.events import Event, SuppliedView
+from tensortrail.project.environment import Environment
+from tensortrail.project.imports import Project
+from tensortrail.project.modules import Module
+from tensortrail.rules.catalogue import RULES
+from tensortrail.rules.not_analysed import not_analysed
+from tensortrail.syntax.definitions import Definition, with_members
+from tensortrail.syntax.parsing import syntax_problem
+from tensortrail.syntax.sites import Site
+from tensortrail.values.tensors import Tensor
+
+__all__ = ["Cancelled", "Workspace"]
+
+_RECURSION_LIMIT = 50_000  # the limits in `syntax.limits` keep well within it
+_MOST_REMEMBERED_FILES = 40
+
+
+@dataclass(slots=True)
+class _Result:
+    events: list[Event]
+    tensors: dict[Site, list[Tensor | None]]
+    outlines: dict[Path, int | None]
+    definitions: list[Definition]  # those that were run
+    absent: set[Path]
+    generation: int
+
+
+def _never() -> bool:
+    return False
+
+
+class Workspace:
+    """Not thread-safe. A result never depends on what was checked before."""
+
+    def __init__(self, root: Path, environment: Environment, *, interactive: bool = False) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        self._project = Project(root, environment)
+        self._interactive = interactive
+        self._results: dict[Path, dict[Unit, _Result]] = {}
+
+    def set_text(self, path: Path, text: str | None) -> None:
+        self._project.set_text(path, text)
+
+    def refresh(self, paths: Iterable[Path]) -> None:
+        self._project.refresh(paths)
+
+    def check(self, path: Path, rules: frozenset[str], cancelled: Callable[[], bool] = _never) -> Report:
+        self._project.trim()
+        module = self._project.read(path)
+        if not isinstance(module, Module):
+            return Report(_selected([not_analysed(path, str(module))], rules), frozenset((path,)))
+        findings: list[Finding] = []
+        faults: list[str] = []
+        results: list[_Result] = []
+
+        def guarded(action: Callable[[], object], line: int) -> None:
+            try:
+                action()
+            except Cancelled:
+                raise
+            except Exception as error:
+                faults.append(traceback.format_exc(limit=-30))
+                findings.append(
+                    not_analysed(
+                        path, f"a fault in tensortrail ({type(error).__name__}) stopped the analysis here", line
+                    )
+                )
+
+        units: list[Unit] = []
+        guarded(lambda: units.extend(units_of(module)), 1)
+        for unit in units:
+            guarded(lambda: results.append(self._result(module, unit, cancelled)), (unit.owner or unit.starts[0]).line)  # noqa: B023
+        self._keep_only(path, units)
+        events = [event for result in results for event in result.events]
+        guarded(lambda: findings.extend(self._judge(path, events, rules)), 1)
+        guarded(lambda: findings.extend(_syntax_findings(module)), 1)
+        read = frozenset((path, *(file for result in results for file in result.outlines)))
+        absent = frozenset(file for result in results for file in result.absent)
+        return Report(_selected(merge(findings), rules), read, absent, tuple(faults))
+
+    def hover(self, path: Path, line: int, column: int) -> Description | None:
+        module = self._project.read(path)
+        if not isinstance(module, Module):
+            return None
+        around = next((d for d in with_members(module.definitions) if d.line <= line <= d.last_line), None)
+        units = [unit for unit in units_of(module) if around in unit.starts] or units_of(
+            module, lambda _, d: d is around
+        )
+        unit = next((unit for unit in units if around in unit.starts), None)
+        return describe(self._result(module, unit, _never).tensors, around, line, column) if unit and around else None
+
+    def hints(self, path: Path) -> list[Hint]:
+        module = self._project.read(path)
+        if not isinstance(module, Module):
+            return []
+        return [hint for unit in units_of(module) for hint in hints(self._result(module, unit, _never).tensors)]
+
+    def _judge(self, path: Path, events: list[Event], rules: frozenset[str]) -> list[Finding]:
+        events = [event for event in events if _may_be_reported(event, rules)]
+        if not events:
+            return []
+        from tensortrail.rules.scene import Scene  # loads libcst's position machinery
+
+        scene = Scene(self._project, path, events)
+        return [
+            finding
+            for name in sorted(rules & RULES.keys() - {"not-analysed"})
+            for finding in RULES[name].module.findings(scene)
+        ]
+
+    def _result(self, module: Module, unit: Unit, cancelled: Callable[[], bool]) -> _Result:
+        known = self._results.get(module.path, {}).get(unit)
+        if known and self._still_holds(known):
+            return known
+        machine = (Observer if self._interactive else Machine)(self._project, cancelled)
+        events = Runner(machine, module, unit).run()
+        footprint = machine.footprint
+        outlines = {
+            path: read and read.outline if self._interactive else None for path, read in footprint.modules.items()
+        }
+        tensors = machine.tensors if isinstance(machine, Observer) else {}
+        result = _Result(
+            events, tensors, outlines, [*machine.parsed, *machine.skipped], footprint.absent, self._project.generation
+        )
+        if self._interactive:
+            self._results.setdefault(module.path, {})[unit] = result
+        return result
+
+    def _still_holds(self, result: _Result) -> bool:
+        modules = {path: self._project.read(path) for path in result.outlines}
+        return (
+            result.generation == self._project.generation
+            and all(getattr(module, "outline", None) == result.outlines[path] for path, module in modules.items())
+            and all(
+                definition in getattr(modules.get(definition.path), "live", ()) for definition in result.definitions
+            )
+        )
+
+    def _keep_only(self, path: Path, units: list[Unit]) -> None:
+        known = self._results.pop(path, {})
+        if known:
+            self._results[path] = {unit: known[unit] for unit in units if unit in known}
+        for old in list(self._results)[:-_MOST_REMEMBERED_FILES]:
+            del self._results[old]
+
+
+def _may_be_reported(event: Event, rules: frozenset[str]) -> bool:
+    if isinstance(event, SuppliedView):
+        return "view-of-argument" in rules or bool(event.tensor.supply and event.tensor.supply.is_gradient)
+    return True
+
+
+def _syntax_findings(module: Module) -> list[Finding]:
+    found = []
+    for definition in with_members(module.definitions):
+        if problem := syntax_problem(definition):
+            text = definition.text.split("\n")[problem.line]
+            found.append(not_analysed(module.path, problem.reason, definition.line + problem.line, text))
+    return found
+
+
+def _selected(findings: Iterable[Finding], rules: frozenset[str]) -> tuple[Finding, ...]:
+    return tuple(finding for finding in findings if finding.rule in rules)

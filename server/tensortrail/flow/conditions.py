@@ -1,0 +1,176 @@
+"""Truth values and comparisons."""
+
+import operator
+
+from tensortrail.flow.machine import Exit, Machine, evaluates, executes
+from tensortrail.library import devices
+from tensortrail.syntax import ir
+from tensortrail.values.conditions import Guard, Test, Truth, both, by_cases, negation, test_of
+from tensortrail.values.objects import (
+    OTHERS,
+    Choice,
+    DeviceType,
+    DictValue,
+    DType,
+    External,
+    Instance,
+    Many,
+)
+from tensortrail.values.places import Device, Where
+from tensortrail.values.ranks import RankOf, Run
+from tensortrail.values.sizes import Product
+from tensortrail.values.tensors import Tensor
+from tensortrail.values.unknown import Unknown, Value
+
+_CONSTANTS = (bool, int, float, str, type(None))
+COMPARISONS = frozenset(("eq", "ne", "lt", "le", "gt", "ge", "is", "is not", "in", "not in"))
+_NEGATED = {"ne": "eq", "is not": "is", "not in": "in", "ge": "lt", "le": "gt"}
+
+
+def coin() -> Test:
+    return test_of(object())
+
+
+def decide(m: Machine, node: ir.Node) -> Truth:
+    if type(node) is ir.Logical:
+        flip = (lambda truth: truth) if node.is_and else negation
+        left = flip(decide(m, node.left))
+        if isinstance(left, bool):
+            return decide(m, node.right) if left else flip(False)
+        return flip(both(left, flip(m.state.under(left.if_true, lambda: decide(m, node.right)))))
+    return truth(m, m.evaluate(node))
+
+
+def truth(m: Machine, value: Value) -> Truth:
+    if isinstance(value, _CONSTANTS):
+        return bool(value)
+    if isinstance(value, Choice):
+        true_cases: list[Guard] = []
+        false_cases: list[Guard] = []
+        for guard, option in m.state.feasible(value):
+            verdict = truth(m, option)
+            if verdict is not False:
+                true_cases.append(guard if verdict is True else guard | verdict.if_true)
+            if verdict is not True:
+                false_cases.append(guard if verdict is False else guard | verdict.if_false)
+        return m.state.settle(by_cases(true_cases, false_cases))
+    return m.state.settle(_truth_of_one(m, value))
+
+
+def _truth_of_one(m: Machine, value: Value) -> Truth:
+    if isinstance(value, Test):
+        return value
+    if isinstance(value, Unknown):
+        return Test(frozenset(((value, True), (("none", value), False))), frozenset(((value, False),)))
+    items = m.state.items(value)
+    if items is not None:
+        return any(not isinstance(item, (Many, Run)) for item in items) or (bool(items) and coin())
+    if isinstance(value, DictValue):
+        return bool(value.store) and coin()
+    is_open = isinstance(value, (Tensor, Product, RankOf, External)) or (
+        isinstance(value, Instance) and not value.is_module
+    )
+    return test_of(value) if is_open else True
+
+
+def compare(m: Machine, name: str, left: Value, right: Value) -> Truth:
+    if name in _NEGATED:
+        return negation(compare(m, _NEGATED[name], left, right))
+    if name == "gt":
+        name, left, right = "lt", right, left
+    if name == "in":
+        return _contains(m, right, left)
+    if name != "lt" and isinstance(left, _CONSTANTS):
+        left, right = right, left
+    if isinstance(left, _CONSTANTS) and isinstance(right, _CONSTANTS):
+        are_numbers = isinstance(left, (int, float)) and isinstance(right, (int, float))
+        return left == right if name != "lt" else operator.lt(left, right) if are_numbers else coin()
+    if right is None:
+        if not isinstance(left, Unknown):
+            return (
+                test_of(("none", left))
+                if isinstance(left, External) and not left.name.startswith("torch.nn")
+                else False
+            )
+        left.is_optional = True
+        return Test(frozenset(((("none", left), True), (left, False))), frozenset(((("none", left), False),)))
+    if name == "lt":
+        return _less(left, right)
+    if isinstance(right, bool) and isinstance(left, (Unknown, Test)):
+        return truth(m, left) if right else negation(truth(m, left))
+    return _equal(m, left, right)
+
+
+def _less(left: Value, right: Value) -> Truth:
+    if isinstance(left, RankOf) and type(right) is int:
+        return test_of(("rank below", left.shape, right - left.extra))
+    if isinstance(right, RankOf) and type(left) is int:
+        return test_of(("rank below", right.shape, left + 1 - right.extra), False)
+    return test_of(("lt", left, right))
+
+
+def _equal(m: Machine, left: Value, right: Value) -> Truth:
+    if isinstance(left, RankOf) and type(right) is int:
+        known = m.state.ranks.get(left.shape)
+        return known[0] == right - left.extra if isinstance(known, tuple) else test_of((left.shape, right - left.extra))
+    if isinstance(left, DeviceType) and isinstance(right, str):
+        accelerated = devices.is_accelerated(left.device)
+        if right == "cpu" or accelerated is False:
+            return negation(accelerated) if right == "cpu" else False
+        if left.device.where is Where.CARD:
+            return str(left.device.key).partition(":")[0] == right
+        return accelerated if right == "cuda" else test_of(("eq", left.device.identity, right))
+    if isinstance(left, Device) and (other := devices.as_device(right)):
+        return devices.are_same(left, other)
+    if isinstance(left, DType) and isinstance(right, DType):
+        return left.name == right.name if left.name and right.name else coin()
+    if (
+        isinstance(left, External)
+        and isinstance(right, External)
+        and left.name.startswith("torch.nn.")
+        and right.name.startswith("torch.nn.")
+    ):
+        return left == right
+    if type(left) is tuple and type(right) is tuple and all(type(item) is int for item in left + right):
+        return left == right
+    if left is right or (isinstance(left, Product) and left == right):
+        return True
+    return test_of(("eq", left, right))
+
+
+def _contains(m: Machine, container: Value, item: Value) -> Truth:
+    if isinstance(container, DictValue) and isinstance(item, _CONSTANTS):
+        entry = container.store.get(item, OTHERS)
+        if not isinstance(entry, Choice) and (entry is not OTHERS or OTHERS not in container.store):
+            return entry is not OTHERS
+    elif isinstance(container, str) and isinstance(item, str):
+        return item in container
+    items = m.state.items(container)
+    if items is not None and all(isinstance(value, _CONSTANTS) for value in (*items, item)):
+        return item in items
+    return test_of(("in", item, container if items is None else items))
+
+
+@evaluates(ir.Logical)
+def _logical(m: Machine, node: ir.Logical) -> Value:
+    left = m.evaluate(node.left)
+    goes_on = truth(m, left) if node.is_and else negation(truth(m, left))
+    if isinstance(goes_on, bool):
+        return m.evaluate(node.right) if goes_on else left
+    return m.either(goes_on, lambda: m.evaluate(node.right), lambda: m.state.narrow(left))
+
+
+@evaluates(ir.Conditional)
+def _conditional(m: Machine, node: ir.Conditional) -> Value:
+    test = decide(m, node.test)
+    if isinstance(test, bool):
+        return m.evaluate(node.body if test else node.orelse)
+    return m.either(test, lambda: m.evaluate(node.body), lambda: m.evaluate(node.orelse))
+
+
+@executes(ir.If)
+def _if(m: Machine, node: ir.If) -> Exit:
+    test = decide(m, node.test)
+    if isinstance(test, bool):
+        return m.run(node.body if test else node.orelse)
+    return m.fork([(test.if_true, lambda: m.run(node.body)), (test.if_false, lambda: m.run(node.orelse))])

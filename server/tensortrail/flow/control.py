@@ -1,0 +1,111 @@
+"""The statements and expressions that need no module of their own."""
+
+from collections.abc import Sequence
+
+from tensortrail.flow import assignment, calls, conditions, containers, iteration
+from tensortrail.flow.machine import Exit, Machine, evaluates, executes
+from tensortrail.syntax import ir
+from tensortrail.values.objects import Choice, ListValue
+from tensortrail.values.places import NOWHERE, Device, Where
+from tensortrail.values.unknown import Unknown, Value
+
+_OUR_FAILURES = frozenset(("RuntimeError", "TypeError"))
+_CATCH_ALL = frozenset(("Exception", "BaseException"))
+
+
+@evaluates(ir.Literal)
+def _literal(m: Machine, node: ir.Literal) -> Value:
+    return node.value
+
+
+@evaluates(ir.Opaque)
+@evaluates(ir.Starred)
+def _opaque(m: Machine, node: ir.Node) -> Value:
+    return Unknown()
+
+
+@executes(ir.Return)
+def _return(m: Machine, node: ir.Return) -> Exit:
+    value = m.evaluate(node.value) if node.value else None
+    m.frame.returns.append((m.state.assumed_since(m.frame.path_mark), value))
+    return "return"
+
+
+@executes(ir.Jump)
+def _jump(m: Machine, node: ir.Jump) -> Exit:
+    return node.kind
+
+
+@evaluates(ir.Yield)
+def _yield(m: Machine, node: ir.Yield) -> Value:
+    value = m.evaluate(node.value) if node.value else None
+    if isinstance(yielded := m.frame.scope.variables.get(calls.YIELDED), ListValue):
+        containers.extend(m, yielded, iteration.elements(m, value, m.site(node)) if node.each else (value,))
+    return Unknown()
+
+
+def _exception_names(node: ir.Node | None) -> set[str]:
+    if isinstance(node, ir.Display):
+        return {name for item in node.items for name in _exception_names(item)}
+    return {getattr(node, "name", "") if node else "BaseException"}
+
+
+def _expecting(m: Machine, failures: frozenset[str], is_guarded: bool, body: Sequence[ir.Node]) -> Exit:
+    context = m.context
+    outer = context.expected, context.is_guarded
+    context.expected, context.is_guarded = context.expected | failures, context.is_guarded or is_guarded
+    ending = m.run(body)
+    context.expected, context.is_guarded = outer
+    return ending
+
+
+@executes(ir.Try)
+def _try(m: Machine, node: ir.Try) -> Exit:
+    handlers = [(_exception_names(kind), body) for kind, body in node.handlers]
+    recovering = [(names, body) for names, body in handlers if not _only_raises(body)]
+    caught = {name for names, _ in recovering for name in names}
+    # A catch-all round a few lines is a fallback for them; round a whole loop it only hides the failure.
+    is_fallback = (
+        bool(caught & _CATCH_ALL)
+        and len(node.body) <= 2
+        and not any(isinstance(s, (ir.Loop, ir.Evaluate)) for s in node.body)
+    )
+
+    def attempt() -> Exit:
+        failures = _OUR_FAILURES if is_fallback else _OUR_FAILURES & caught
+        return _expecting(m, failures, bool(caught & _CATCH_ALL), node.body) or m.run(node.orelse)
+
+    fallbacks = [body for names, body in recovering if not names <= {"ImportError", "ModuleNotFoundError"}]
+    if fallbacks:
+        works = conditions.coin()
+        ending = m.fork(
+            [(works.if_true, attempt), *((works.if_false, lambda body=body: m.run(body)) for body in fallbacks)]
+        )  # type: ignore[misc]
+    else:
+        ending = attempt()
+    return m.run(node.final) or ending
+
+
+def _only_raises(body: list[ir.Node]) -> bool:
+    return len(body) == 1 and isinstance(body[0], ir.Jump) and body[0].kind == "raise"
+
+
+@executes(ir.With)
+def _with(m: Machine, node: ir.With) -> Exit:
+    context = m.context
+    default_device = context.default_device
+    expects = False
+    for source, target in node.items:
+        manager = m.evaluate(source)
+        expects |= isinstance(source, ir.Call) and bool(
+            calls.EXPECTS_FAILURE.fullmatch(getattr(source.callee, "name", ""))
+        )
+        if isinstance(manager, (Device, Choice)) or "device" in getattr(manager, "name", ""):
+            context.default_device = None if isinstance(manager, Device) and manager.where is Where.HOST else NOWHERE
+        if target:
+            assignment.assign(m, target, Unknown())
+    is_set_here = context.default_device is not default_device
+    ending = _expecting(m, _OUR_FAILURES if expects else frozenset(), False, node.body)
+    if is_set_here:
+        context.default_device = default_device
+    return None if expects else ending

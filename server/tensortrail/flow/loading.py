@@ -1,0 +1,81 @@
+"""`DataLoader`: samples go through `collate_fn`, or are stacked."""
+
+from tensortrail.flow import calls, subscripts
+from tensortrail.flow.machine import Machine
+from tensortrail.syntax.sites import Site
+from tensortrail.values.layouts import row_major
+from tensortrail.values.objects import Arguments, DictValue, External, Instance, Many
+from tensortrail.values.places import Device, Where
+from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.unknown import Unknown, Value, number
+
+LOADER = External("torch.utils.data.DataLoader")
+
+
+def is_loader(instance: Instance) -> bool:
+    return instance.kind == LOADER
+
+
+def make_loader(m: Machine, arguments: Arguments, site: Site) -> Value:
+    if arguments.is_open and "collate_fn" not in arguments.keywords:
+        return Unknown()
+    loader = Instance(LOADER, m.state.new_store(), site)
+    loader.attributes.update(dataset=arguments.get(0, "dataset"), collate_fn=arguments.get(6, "collate_fn"))
+    if arguments.get(1, "batch_size", 1) is None:
+        return Unknown()
+    loader.attributes["is single"] = (
+        arguments.get(1, "batch_size", 1) == 1 and "batch_sampler" not in arguments.keywords
+    )
+    return loader
+
+
+def make_tensor_dataset(m: Machine, arguments: Arguments, site: Site) -> Value:
+    sample = tuple(
+        Many(Unknown()) if isinstance(t, Many) else subscripts.item(m, t, number(), site) for t in arguments.positional
+    )
+    return (Many(sample),)
+
+
+def batch(m: Machine, loader: Instance) -> Value:
+    site, stored = loader.site, loader.attributes
+    assert site is not None
+    sample = subscripts.item(m, stored["dataset"], number(), site)
+    if stored["collate_fn"] is not None:
+        samples = (sample,) if stored["is single"] else (Many(sample),)
+        return calls.call(m, stored["collate_fn"], Arguments([m.state.new_list(samples)]), site)
+    size = 1 if stored["is single"] else number("batch_size")
+    m.context.mark_batch(size, site, "puts the batch first")
+    return _stacked(m, sample, size, site, 0)
+
+
+def _stacked(m: Machine, sample: Value, size: Unknown | int, site: Site, depth: int) -> Value:
+    def on_one(values: list[Value]) -> Value:
+        part = values[0]
+        if (items := m.state.items(part)) is not None and depth < 4:
+            return tuple(
+                Many(_stacked(m, i.element, size, site, depth + 1))
+                if isinstance(i, Many)
+                else _stacked(m, i, size, site, depth + 1)
+                for i in items
+            )
+        if isinstance(part, DictValue) and depth < 4:
+            store = m.state.new_store()
+            store.update({key: _stacked(m, value, size, site, depth + 1) for key, value in part.store.items()})
+            return DictValue(store)
+        known = part.device if isinstance(part, (Tensor, Unknown)) else None
+        device = Device(Where.HOST, None, m.context.step(None, site, "gives batches on the host", "loader"))
+        if known and known.where not in (Where.HOST, Where.UNKNOWN):
+            device = (
+                known if known.where is not Where.SAVED and known.where is not Where.ARGUMENT else Device(Where.UNKNOWN)
+            )
+        if not isinstance(part, Tensor):
+            return Unknown().on(device)
+        return Tensor(
+            row_major([size, *part.shape]),
+            part.doubts & ~NUMPY & ~UNCLEAR_LAYOUT | ASSUMED_LAYOUT,
+            device,
+            (object(),),
+            part.dtype,
+        )
+
+    return m.state.each_choice([sample], on_one)

@@ -1,0 +1,175 @@
+"""`owner[index]`, to read and to write."""
+
+from tensortrail.flow import attributes, calls, lifetimes, torch_modules
+from tensortrail.flow.machine import Machine, evaluates
+from tensortrail.library.inspection import extent_at
+from tensortrail.library.table import OPS, apply, is_tensor
+from tensortrail.syntax import ir
+from tensortrail.syntax.sites import Site
+from tensortrail.values.joining import any_of, element_of
+from tensortrail.values.objects import (
+    ITEMS,
+    OTHERS,
+    Arguments,
+    Bound,
+    Choice,
+    DictValue,
+    Instance,
+    Items,
+    ListValue,
+    Many,
+    SliceValue,
+)
+from tensortrail.values.places import Where
+from tensortrail.values.ranks import Run, any_axes
+from tensortrail.values.sizes import Product
+from tensortrail.values.state import ABSENT
+from tensortrail.values.tensors import Tensor
+from tensortrail.values.unknown import Unknown, Value, unclear
+
+KEYS = (str, int, type(None))
+_MOST_ALTERNATIVES = 4
+
+
+@evaluates(ir.Slice)
+def _slice(m: Machine, node: ir.Slice) -> Value:
+    start, stop, step = node.parts
+    return SliceValue(start and m.evaluate(start), stop and m.evaluate(stop), step and m.evaluate(step))
+
+
+@evaluates(ir.Subscript)
+def _subscript(m: Machine, node: ir.Subscript) -> Value:
+    return item(m, m.evaluate(node.owner), m.evaluate(node.index), m.site(node))
+
+
+def _indexes_a_tensor(owner: Value, index: Value) -> bool:
+    if isinstance(owner, (Unknown, Product)) and not is_tensor(owner):
+        return index is None or (
+            type(index) is tuple and any(i is None or i is ... or isinstance(i, SliceValue) for i in index)
+        )
+    return is_tensor(owner)
+
+
+def item(m: Machine, owner: Value, index: Value, site: Site) -> Value:
+    if isinstance(owner, Choice):
+        return m.each(owner, lambda option: item(m, option, index, site))
+    if _indexes_a_tensor(owner, index):
+        return apply(m.context, site, OPS["getitem"], Arguments([owner, index]), "method")
+    if isinstance(index, Choice):
+        return m.each(index, lambda option: item(m, owner, option, site))
+    if (items := m.state.items(owner)) is not None:
+        items = m.context.spliced(items)
+        if not isinstance(index, SliceValue):
+            return m.state.narrow(_item_at(items, index))
+        return m.state.new_list(_cut(items, index)) if isinstance(owner, ListValue) else _cut(items, index)
+    if isinstance(owner, DictValue):
+        return entry(m, owner, index)
+    if isinstance(owner, Instance):
+        return _of_instance(m, owner, index, site)
+    if isinstance(owner, Unknown):
+        return owner.part(index) if isinstance(index, KEYS) else owner.like()
+    return Unknown()
+
+
+def _of_instance(m: Machine, owner: Instance, index: Value, site: Site) -> Value:
+    children = torch_modules.children_of(m, owner)
+    if children is not ABSENT:
+        found = item(m, children, index, site)
+        if not isinstance(index, SliceValue):
+            return found
+        part = Instance(owner.kind, m.state.new_store(), owner.site, is_module=True)
+        part.attributes.update({**owner.attributes, torch_modules.CHILDREN: found})
+        return part
+    getter = attributes.attribute(m, owner, "__getitem__", site)
+    is_record = getattr(owner.kind, "is_record", False)
+    return calls.call(m, getter, Arguments([index]), site) if isinstance(getter, Bound) and not is_record else unclear()
+
+
+def entry(m: Machine, mapping: DictValue, key: Value, default: Value = ABSENT) -> Value:
+    store = mapping.store
+    if isinstance(key, KEYS):
+        if key in store:
+            return m.state.narrow(store[key])
+        candidates = [store[OTHERS]] if OTHERS in store else []
+    else:
+        candidates = list(store.values())
+    candidates = [c.like() if c is store.get(OTHERS) and isinstance(c, Unknown) else c for c in candidates]
+    candidates += [] if default is ABSENT else [default]
+    return m.state.narrow(any_of(candidates)) if 0 < len(candidates) <= _MOST_ALTERNATIVES else Unknown()
+
+
+def _item_at(items: Items, index: Value) -> Value:
+    if type(index) is not int:
+        return element_of(items)
+    passed = items[: index + 1] if index >= 0 else items[index:]
+    if not any(isinstance(value, Many) for value in passed):
+        return (
+            extent_at(items, index)
+            if any(isinstance(value, Run) for value in items) or -len(items) <= index < len(items)
+            else Unknown()
+        )
+    one = element_of(passed[-1:] if index == 0 else passed[:1] if index == -1 else items)
+    return one.part(index) if isinstance(one, Unknown) and not one.is_number and not one.tensor else one
+
+
+def _cut(items: Items, cut: SliceValue) -> Items:
+    bounds = cut.start, cut.stop, cut.step
+    loose = [index for index, value in enumerate(items) if isinstance(value, (Many, Run))]
+    is_shape = any(isinstance(value, Run) for value in items)
+    if all(bound is None or type(bound) is int for bound in bounds) and cut.step != 0:
+        if not loose or (cut.start is None and cut.stop is None and not is_shape):
+            return items[slice(*bounds)]
+        if len(loose) == 1 and cut.step is None:
+            at, middle = loose[0], items[loose[0]]
+            ends = [bound for bound in bounds[:2] if isinstance(bound, int)]
+            front = max([0, *(bound - at for bound in ends)])
+            back = max([0, *(-bound - (len(items) - at - 1) for bound in ends)])
+            if front + back < 16:
+                if isinstance(middle, Run):
+                    opened: Items = tuple(middle.split(front, back))
+                else:
+                    opened = (
+                        *(_item_at((middle,), i) for i in range(front)),
+                        middle,
+                        *(_item_at((middle,), i) for i in range(-back, 0)),
+                    )
+                return (*items[:at], *opened, *items[at + 1 :])[slice(*bounds)]
+    return (any_axes(),) if is_shape else (Many(element_of(items)),) if items else ()
+
+
+def set_item(m: Machine, owner: Value, index: Value, value: Value, site: Site) -> None:
+    if isinstance(owner, Choice):
+        m.each(owner, lambda option: set_item(m, option, index, value, site))
+    elif isinstance(owner, Tensor) or (_indexes_a_tensor(owner, index) and not isinstance(index, str)):
+        apply(m.context, site, OPS["setitem"], Arguments([owner, index, value]), "method")
+    elif isinstance(owner, DictValue):
+        set_entry(m, owner, index, value)
+    elif isinstance(owner, ListValue):
+        items = m.state.items(owner) or ()
+        if (
+            type(index) is int
+            and -len(items) <= index < len(items)
+            and not any(isinstance(i, (Many, Run)) for i in items)
+        ):
+            at = index % len(items)
+            m.state.write(owner.store, ITEMS, (*items[:at], value, *items[at + 1 :]))
+        else:  # most often a loop that replaces every element
+            m.state.write(owner.store, ITEMS, (Many(Unknown() if isinstance(index, SliceValue) else value),))
+    elif isinstance(owner, Instance) and (children := torch_modules.children_of(m, owner)) is not ABSENT:
+        torch_modules.adopt(m, owner, value)
+        set_item(m, children, index, value, site)
+    else:
+        lifetimes.escape(m, value)
+        if isinstance(owner, Unknown):
+            owner.parts = None
+            if owner.device and owner.device.where is not Where.INPUT:
+                owner.device = None
+
+
+def set_entry(m: Machine, mapping: DictValue, key: Value, value: Value) -> None:
+    if isinstance(key, KEYS):
+        m.state.write(mapping.store, key, value)
+        return
+    for known in list(mapping.store):
+        m.state.write(mapping.store, known, unclear())
+    m.state.write(mapping.store, OTHERS, value)

@@ -1,0 +1,76 @@
+"""Runs a loop body for an unknown number of turns, taken to be at least one."""
+
+from collections.abc import Callable
+
+from tensortrail.flow.machine import Exit, Machine
+from tensortrail.values.conditions import ALWAYS, test_of
+from tensortrail.values.joining import same
+from tensortrail.values.objects import ITEMS, Choice, Many
+from tensortrail.values.places import Where
+from tensortrail.values.ranks import Run
+from tensortrail.values.sizes import SIZE_TYPES, is_number
+from tensortrail.values.state import ABSENT
+from tensortrail.values.tensors import Tensor
+from tensortrail.values.unknown import Unknown, Value, number
+
+
+def repeat(m: Machine, body: Callable[[], Exit]) -> Exit:
+    """A second turn runs only if the first left something that could make it go differently."""
+    ending, is_changed = _turn(m, body)
+    if is_changed and ending in (None, "continue") and m.fuel > m.floor:
+        again = test_of(object())
+        m.fork([(again.if_true, lambda: _turn(m, body)[0] and None), (again.if_false, lambda: None)])
+    return ending
+
+
+def _turn(m: Machine, body: Callable[[], Exit]) -> tuple[Exit, bool]:
+    state = m.state
+    ending, _, changes = state.attempt(ALWAYS, body)
+    is_changed = False
+    for (_, key), (store, new) in changes.items():
+        old = store.get(key, ABSENT)
+        if old is not ABSENT and store is not state.ranks:
+            is_changed |= _differs(old, new, key is ITEMS)
+            new = _widened(old, new)
+        state.write(store, key, new)
+    return ending, is_changed
+
+
+def _traits(value: Value) -> set[object]:
+    if isinstance(value, Choice):
+        return set().union(*(_traits(option) for _, option in value.options))
+    if isinstance(value, Many):
+        return _traits(value.element)
+    if isinstance(value, Tensor):
+        where = value.device.where
+        return {trait for trait in (value.trail and "strided", where in (Where.HOST, Where.CARD) and where) if trait}
+    return {value} if value is None or isinstance(value, bool) else set()
+
+
+def _differs(old: Value, new: Value, is_list: bool) -> bool:
+    if is_list and type(old) is tuple and type(new) is tuple:
+        return any(len(_traits(item) - {"strided"}) > 1 for item in new[len(old) :])
+    return bool(_traits(new) - _traits(old)) or (old is None and new is not None)
+
+
+def _widened(old: Value, new: Value) -> Value:
+    """What one turn changed, further turns would change again."""
+    if same(old, new):
+        return new
+    if type(old) is tuple and type(new) is tuple:
+        if len(old) == len(new):
+            return tuple(map(_widened, old, new))
+        if all(map(same, old, new)) and len(new) > len(old):
+            return old + tuple(item if isinstance(item, (Many, Run)) else Many(item) for item in new[len(old) :])
+    if isinstance(new, SIZE_TYPES) and not isinstance(new, bool) and is_number(new):
+        return number()
+    if isinstance(new, (float, str)):
+        return Unknown()
+    if isinstance(old, Tensor) and isinstance(new, Tensor) and len(old.axes) == len(new.axes):
+        pairs = zip(old.axes, new.axes, strict=True)
+        return new.with_axes(tuple(b._replace(size=number()) if _has_grown(a.size, b.size) else b for a, b in pairs))
+    return new
+
+
+def _has_grown(old: Value, new: Value) -> bool:
+    return isinstance(old, int) and isinstance(new, int) and old != new

@@ -1,0 +1,139 @@
+"""NumPy, as far as its layouts reach tensors. An array is a tensor with the NUMPY bit."""
+
+from tensortrail.library import combining, reordering, reshaping
+from tensortrail.library.context import Context, Unmodelled
+from tensortrail.library.devices import require_host
+from tensortrail.library.elementwise import dense_like
+from tensortrail.library.events import HostOnlyCall
+from tensortrail.library.factories import data_shape
+from tensortrail.library.table import Call, dims_of, is_tensor, op
+from tensortrail.syntax.sites import Site
+from tensortrail.values import layouts
+from tensortrail.values.objects import Arguments, Many
+from tensortrail.values.places import Device, Where
+from tensortrail.values.ranks import Run
+from tensortrail.values.tensors import ASSUMED_LAYOUT, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.unknown import Value
+
+# These call the argument's own method, or only look at it, so they accept a tensor on any device.
+_LEAVE_TENSORS_ALONE = frozenset(
+    "shape ndim size isscalar iterable reshape squeeze transpose swapaxes moveaxis sum mean prod max min amax amin any all "
+    "std var round around clip cumsum argmax argmin argsort nonzero take repeat real imag result_type issubdtype dtype "
+    "float16 float32 float64 int32 int64 uint8 bool_ zeros ones empty full eye arange linspace random.seed".split()
+)
+
+
+def check_arguments(context: Context, site: Site, name: str, arguments: Arguments) -> None:
+    """NumPy converts its arguments, and cannot reach an accelerator's memory."""
+
+    def check(position: int, value: Value, in_sequence: bool) -> None:
+        if isinstance(value, Tensor) and (in_sequence or name not in _LEAVE_TENSORS_ALONE):
+            require_host(context, HostOnlyCall(site, value, f"`np.{name}`", position, in_sequence=in_sequence))
+
+    def check_all(values: list[Value]) -> None:
+        if not any(isinstance(value, Tensor) or context.state.items(value) for value in values):
+            context.passed.add(site)
+        for position, value in enumerate(values):
+            check(position, value, False)
+            for item in context.state.items(value) or ():
+                check(position, item.element if isinstance(item, Many) else item, True)
+
+    if name.split(".")[-1] not in ("zeros", "ones", "empty", "full", "shape", "reshape", "iterable", "isscalar"):
+        context.state.each_combination(arguments.positional[:2], check_all)
+
+
+def _array(call: Call, x: Tensor) -> Tensor:
+    call.doubts, call.device = call.doubts & ~MAYBE_FOREIGN | NUMPY, Device(Where.HOST)
+    return x.with_axes(x.axes, NUMPY).on(call.device)
+
+
+def _in_order(call: Call, x: Tensor, order: Value) -> Tensor:
+    x = _array(call, x)
+    if order == "C":
+        return call.fresh(x.shape)
+    if order == "K":
+        return (
+            dense_like(call, x) if all(axis.gap != 0 for axis in x.axes) else call.fresh(x.shape, doubts=UNCLEAR_LAYOUT)
+        )
+    if order != "F" or x.rank is None:
+        return call.fresh(x.shape, doubts=UNCLEAR_LAYOUT)
+    return call.laid_out(layouts.in_order(x.shape, range(x.rank)[::-1]), None, "lays it out in Fortran order")
+
+
+@op("numpy.zeros numpy.ones numpy.empty", "shape dtype order='C'", method=False)
+@op("numpy.full", "shape *_ order='C'", method=False)
+def filled(call: Call, shape: Value, _: Value, order: Value) -> Value:
+    return _in_order(call, call.fresh(call.context.sizes([shape])), order)
+
+
+@op("numpy.random.rand numpy.random.randn", "*size", method=False)
+def random(call: Call, size: tuple[Value, ...]) -> Value:
+    return filled(call, size, None, "C")
+
+
+@op("numpy.array numpy.asarray", "input dtype *_ order='K'", method=False)
+def array(call: Call, data: Value, dtype: Value, _: Value, order: Value) -> Value:
+    if not is_tensor(data):
+        shape = data_shape(call, data)
+        is_hidden = bool(shape) and isinstance(shape[0], Run) and getattr(data, "unclear_layout", False)
+        return _array(call, call.fresh(shape, doubts=UNCLEAR_LAYOUT if is_hidden else ASSUMED_LAYOUT))
+    x = _array(call, call.context.tensor(data))
+    return x if call.name.endswith("asarray") and dtype is None and order == "K" else _in_order(call, x, order)
+
+
+@op("numpy.astype", "input~ dtype order='K'")
+def astype(call: Call, x: Tensor, _: Value, order: Value) -> Value:
+    return _in_order(call, x, order)
+
+
+@op("numpy.copy", "input~ order")
+def copy(call: Call, x: Tensor, order: Value) -> Value:
+    return _in_order(call, x, order or ("C" if call.form == "method" else "K"))
+
+
+@op("numpy.ascontiguousarray numpy.asfortranarray", "input~", method=False)
+def laid_out(call: Call, x: Tensor) -> Value:
+    return _in_order(call, x, "F" if "fortran" in call.name else "C")
+
+
+@op("numpy.transpose numpy.T", "input~ *axes")
+def transpose(call: Call, x: Tensor, axes: tuple[Value, ...]) -> Value:
+    x = _array(call, x)
+    return reordering.permute(call, x, axes) if axes and axes != (None,) else reordering.reverse(call, x)
+
+
+@op("numpy.swapaxes", "input~ axis1 axis2")
+def swapaxes(call: Call, x: Tensor, first: Value, second: Value) -> Value:
+    return reordering.transpose(call, _array(call, x), first, second)
+
+
+@op("numpy.moveaxis", "input~ source destination", method=False)
+def moveaxis(call: Call, x: Tensor, source: Value, destination: Value) -> Value:
+    return reordering.movedim(call, _array(call, x), source, destination)
+
+
+@op("numpy.expand_dims", "input~ dim", method=False)
+def expand_dims(call: Call, x: Tensor, dim: Value) -> Value:
+    return reshaping.unsqueeze(call, _array(call, x), dim)
+
+
+@op("numpy.squeeze", "input~ *dim")
+def squeeze(call: Call, x: Tensor, dim: tuple[Value, ...]) -> Value:
+    return reshaping.squeeze(call, _array(call, x), dim)
+
+
+@op("numpy.reshape", "input~ *size order='C'")
+def reshape(call: Call, x: Tensor, size: tuple[Value, ...], order: Value) -> Value:
+    x = _array(call, x)
+    if order != "C" or any(isinstance(part, str) for part in dims_of(call, size)):
+        raise Unmodelled
+    return reshaping.reshape(call, x, size)
+
+
+@op("numpy.stack numpy.concatenate", "arrays[] dim=0", method=False)
+def join(call: Call, arrays: list[Tensor | Many], dim: Value) -> Value:
+    """NumPy keeps the order that the parts share."""
+    is_plain = all(isinstance(part, Tensor) and part.is_plain for part in (getattr(a, "element", a) for a in arrays))
+    joined = (combining.stack if call.name.endswith("stack") else combining.cat)(call, arrays, dim)
+    assert isinstance(joined, Tensor)
+    return _array(call, call.fresh(joined.shape, doubts=ASSUMED_LAYOUT if is_plain else UNCLEAR_LAYOUT))

@@ -1,0 +1,239 @@
+"""What the library needs to know of the run, and what it learns there."""
+
+from collections.abc import Callable, Sequence
+
+from tensortrail.library.events import Event
+from tensortrail.syntax.sites import Site
+from tensortrail.values.conditions import Fact
+from tensortrail.values.layouts import replaced, row_major
+from tensortrail.values.objects import Many
+from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where
+from tensortrail.values.ranks import Extent, OpenShape, Run, any_axes
+from tensortrail.values.sizes import Arithmetic, Product, Size, symbols
+from tensortrail.values.state import State
+from tensortrail.values.tensors import (
+    ASSUMED_LAYOUT,
+    GUESSED_RANK,
+    LAYOUT_DOUBTS,
+    MAYBE_FOREIGN,
+    UNCLEAR_LAYOUT,
+    Tensor,
+)
+from tensortrail.values.trails import Caller, Names, Step, extended
+from tensortrail.values.unknown import Unknown, Value, number
+
+_MOST_AXES = 16
+_FIXED_BY_NAMING_A_DEVICE = frozenset(("factory", "random", "legacy", "load", "model"))
+
+
+class Unmodelled(Exception):
+    """The operation is used in a way that we do not follow, so its result is unknown."""
+
+
+class Context:
+    def __init__(self) -> None:
+        self.state = State()
+        self.sums = Arithmetic()
+        self.caller: Caller | None = None
+        self.expected: frozenset[str] = frozenset()  # exceptions that the code is waiting for
+        self.is_guarded = False  # within a catch-all `except`
+        self.is_muted = False
+        self.names_in_scope: Callable[[], Names] = tuple
+        self.default_device: Device | None = None
+        self.frozen_time: int | None = None  # while a postponed `__init__` runs: when it was called
+        self.move_conditions: set[Fact] = set()  # under which something went to an accelerator
+        self.begin_run()
+
+    def begin_run(self) -> None:
+        """Forgets what one function showed, before the next starts from the same objects."""
+        self.events: list[Event] = []
+        self.passed: set[Site] = set()  # operations that were seen to work at least once
+        self.portable: set[object] = set()  # arguments that the code expects on any device
+        self.host_uses: set[Site] = set()  # host tensors, by cause, that some line needs on the host
+        self.written: dict[object, int] = {}  # storage -> when it was last written to
+        self.inspected: set[object] = set()  # layouts whose strides the code looked at
+        self.batch_axes: dict[object, Step] = {}  # a size, or a storage whose first axis is the batch
+        self.pooled: dict[Size, int] = {}  # size -> when an axis of that size was last summed over
+
+    def now(self) -> int:
+        return self.state.tick() if self.frozen_time is None else self.frozen_time
+
+    def emit(self, event: Event, raises: str | None = None) -> None:
+        if not self.is_muted and raises not in self.expected:
+            event.caller, event.time = self.caller, self.state.tick()
+            event.always = self.caller is None and not self.is_guarded
+            self.events.append(event)
+
+    def step(self, trail: Step | None, site: Site, effect: str, kind: str = "") -> Step:
+        step = extended(trail, site, effect, self.caller, kind)
+        if kind in _FIXED_BY_NAMING_A_DEVICE:
+            step.names = self.names_in_scope()
+        return step
+
+    def write_to(self, tensor: Tensor, for_ever: bool = False) -> None:
+        for storage in tensor.storages:
+            self.written[storage] = max(1 << 60 if for_ever else self.state.tick(), self.written.get(storage, 0))
+
+    def mark_batch(self, size: Extent, site: Site, reason: str) -> None:
+        key = size.size(0) if isinstance(size, Run) else size
+        if not isinstance(key, int) and key not in self.batch_axes:
+            self.batch_axes[key] = self.step(None, site, reason)
+
+    def mark_pooled(self, size: Extent) -> None:
+        if not isinstance(size, Run):
+            self.pooled[size] = self.state.tick()
+
+    # From values to tensors and sizes
+
+    def tensor(self, value: Value) -> Tensor:
+        """The value, now that the code uses it as a tensor."""
+        if isinstance(value, Product):
+            sources = [symbol for symbol in symbols(value) if not symbol.is_number]
+            value = self.sums.symbol("tensor", value)
+            if len(sources) == 1:
+                value.device, value.unclear_layout = sources[0].device, sources[0].unclear_layout
+            else:
+                value.device = next((source.device for source in sources if source.device), None)
+                value.unclear_layout = any(source.unclear_layout for source in sources)
+        if isinstance(value, Unknown):
+            value.tensor = value = value.tensor or self.supposed(value)
+        if not isinstance(value, Tensor):
+            return unknown_tensor(NOWHERE, UNCLEAR_LAYOUT | MAYBE_FOREIGN)
+        return self.settled(value)
+
+    def supposed(self, value: Unknown) -> Tensor:
+        """What the value is if it is a tensor."""
+        doubts = UNCLEAR_LAYOUT if value.unclear_layout else ASSUMED_LAYOUT
+        device = value.device or NOWHERE
+        is_ours = value.is_tensor or device.where in MOVABLE
+        tensor = unknown_tensor(device, doubts | (0 if is_ours else MAYBE_FOREIGN))
+        tensor.supply = value.supply
+        if (made := tensor.device.trail) and made.kind == "loader" and isinstance(run := tensor.shape[0], Run):
+            run.shape.has_axes = True
+            self.mark_batch(run, made.site, "puts the batch first")
+        return tensor
+
+    def settled(self, tensor: Tensor) -> Tensor:
+        """The tensor, given what this path has shown of its rank and layout."""
+        if self.inspected and layout_key(tensor) in self.inspected:
+            verdict = self.state.path.get(layout_key(tensor))
+            if verdict or (verdict is None and ("strides", layout_key(tensor)) in self.inspected):
+                doubts = tensor.doubts & ~LAYOUT_DOUBTS | (0 if verdict else UNCLEAR_LAYOUT)
+                tensor = Tensor(row_major(tensor.shape), doubts, tensor.device, tensor.storages, tensor.dtype)
+        for index, axis in enumerate(tensor.axes):
+            run = axis.size
+            if type(run) is Run:
+                known = self.state.ranks.get(run.shape)
+                if not isinstance(known, tuple):
+                    break
+                if known[0] < run.start + run.end:
+                    return reopened(tensor)
+                axes = replaced(tensor.axes, index, run.sizes_given(known[0]))
+                return tensor.with_axes(axes, GUESSED_RANK if known[1] else 0)
+        return tensor
+
+    def with_rank(self, tensor: Tensor, rank: int, is_guess: bool = False) -> Tensor:
+        """Learns the rank from code that would fail with any other."""
+        index = tensor.run_index
+        if index is not None and len(tensor.axes) - 1 <= rank <= _MOST_AXES:
+            self.learn_length(
+                tensor.shape[index], rank - len(tensor.axes) + 1, is_guess or bool(tensor.doubts & GUESSED_RANK)
+            )
+            tensor = self.settled(tensor)
+        if tensor.rank != rank:
+            if not tensor.doubts & GUESSED_RANK and index is None:
+                raise Unmodelled
+            tensor = tensor.with_axes(
+                row_major([number() for _ in range(rank)]), 0 if tensor.is_plain else UNCLEAR_LAYOUT
+            )
+        if is_guess or not tensor.doubts & GUESSED_RANK:
+            return tensor
+        sure = tensor.with_axes(tensor.axes, ASSUMED_LAYOUT if tensor.trail else 0)
+        sure.doubts &= ~GUESSED_RANK
+        return sure
+
+    def learn_length(self, run: Value, length: int, is_guess: bool = False) -> None:
+        if isinstance(run, Run) and run.shape not in self.state.ranks:
+            self.state.write(self.state.ranks, run.shape, (length + run.start + run.end, is_guess))
+
+    def exposed(self, tensor: Tensor, dims: Sequence[Value]) -> tuple[Tensor, list[int]]:
+        """The tensor with `dims` taken out of its run of unknown axes, and their positions."""
+        wanted = [dim for dim in dims if type(dim) is int and abs(dim) < _MOST_AXES]
+        if len(wanted) < len(dims):
+            raise Unmodelled
+        index = tensor.run_index
+        if index is not None and wanted:
+            after = len(tensor.axes) - index - 1
+            front, back = max(max(wanted) + 1 - index, 0), max(-min(wanted) - after, 0)
+            run = tensor.axes[index].size
+            assert isinstance(run, Run)
+            if back and index and run.start:  # the run may well be empty
+                return self.exposed(reopened(tensor), wanted)
+            if front or back:
+                is_guess = (front and after and max(wanted) > 0) or (back and index) or (front and back)
+                tensor = tensor.with_axes(
+                    replaced(tensor.axes, index, run.split(front, back)), GUESSED_RANK if is_guess else 0
+                )
+        count = len(tensor.axes)
+        if not all(-count <= dim < count for dim in wanted):
+            raise Unmodelled
+        return tensor, [dim % count for dim in wanted]
+
+    def spliced(self, items: Sequence[Value]) -> tuple[Value, ...]:
+        """The items, with each run whose length is now known written out."""
+        if Run not in map(type, items):
+            return tuple(items)
+        found: list[Value] = []
+        for item in items:
+            if isinstance(item, Run) and isinstance(known := self.state.ranks.get(item.shape), tuple):
+                found += item.sizes_given(known[0])
+            else:
+                found.append(item)
+        return tuple(found)
+
+    def size(self, value: Value) -> Size:
+        if isinstance(value, Unknown):
+            value.is_number = True
+            return value
+        if isinstance(value, Product) or type(value) is int:
+            return value
+        return number()
+
+    def sizes(self, values: Sequence[Value]) -> list[Extent]:
+        """A shape, given as separate sizes or as one sequence."""
+        if len(values) == 1:
+            only = values[0]
+            if (items := self.state.items(only)) is not None:
+                values = items
+            elif isinstance(only, Unknown) and not only.is_number:
+                only.run = only.run or any_axes(True)
+                values = [only.run]
+        found = [
+            item if isinstance(item, Run) else any_axes(True) if isinstance(item, Many) else self.size(item)
+            for item in self.spliced(values)
+        ]
+        runs = [index for index, size in enumerate(found) if isinstance(size, Run)]
+        if len(runs) > 1:
+            found[runs[0] : runs[-1] + 1] = [any_axes(True)]
+        return found if len(found) <= _MOST_AXES else [any_axes(True)]
+
+
+def layout_key(tensor: Tensor) -> object:
+    """The atom for "this tensor is contiguous"."""
+    return "contiguous", tensor.storages, tensor.trail
+
+
+def unknown_tensor(device: Device, doubts: int) -> Tensor:
+    return Tensor(row_major([any_axes()]), doubts, device, (object(),))
+
+
+def reopened(tensor: Tensor) -> Tensor:
+    """Forgets all of the shape but its leading sizes."""
+    shape = OpenShape(not tensor.may_be_scalar, tensor.shape[: tensor.run_index or 0])
+    forgotten = tensor.with_axes(row_major([shape.run()]), 0 if tensor.is_plain else UNCLEAR_LAYOUT)
+    forgotten.trail = None
+    return forgotten
+
+
+def is_on_host(tensor: Tensor) -> bool:
+    return tensor.device.where is Where.HOST

@@ -1,0 +1,184 @@
+"""Which devices may meet in one operation."""
+
+from typing import TYPE_CHECKING
+
+from tensortrail.library.context import Context
+from tensortrail.library.events import DevicesMixed, HostOnlyCall, Operand
+from tensortrail.syntax.sites import Site
+from tensortrail.values.conditions import HAS_ACCELERATOR, Truth, test_of
+from tensortrail.values.objects import Bound, DeviceType, External
+from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where, are_different_cards, named_device
+from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
+from tensortrail.values.trails import steps
+from tensortrail.values.unknown import Unknown, Value
+
+if TYPE_CHECKING:
+    from tensortrail.library.table import Call
+
+_LIVE = MOVABLE | {Where.CARD}
+# Where a result is taken to be when its operands are not seen to clash.
+_PRECEDENCE = [
+    Where.CARD,
+    Where.HOST,
+    Where.MODULE,
+    Where.CHOSEN,
+    Where.INPUT,
+    Where.ARGUMENT,
+    Where.SAVED,
+    Where.UNKNOWN,
+]
+_RANK = {where: rank for rank, where in enumerate(_PRECEDENCE)}
+
+
+def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars_travel: bool = False) -> Device:
+    """Reports a clash, and gives the result's device. With `scalars_travel`, a 0-dim host input may join any."""
+    context, site, in_place = call.context, call.site, call.in_place
+    counted = [
+        operand
+        for operand in operands
+        if not (scalars_travel and _may_be_host_scalar(operand.tensor) and not (in_place and operand.position == 0))
+        and not (operand.if_tensor and operand.tensor.device.where in (Where.UNKNOWN, Where.HOST))
+    ]
+    if not counted:
+        context.passed.add(site)
+        return NOWHERE if any(operand.if_tensor for operand in operands) else operands[0].tensor.device
+    for stray in counted:
+        if stray.tensor.device.where in (Where.HOST, Where.SAVED, Where.CARD):
+            for other in counted:
+                if other is not stray and _clash(context, stray.tensor.device, other.tensor.device):
+                    is_written = in_place and stray.position == 0
+                    maybe = other.if_tensor or stray.if_tensor
+                    event = DevicesMixed(
+                        site,
+                        stray,
+                        other,
+                        names,
+                        call.name,
+                        call.form,
+                        scalars_travel,
+                        is_written,
+                        context.names_in_scope(),
+                    )
+                    context.emit(event, "RuntimeError")
+                    is_sure = maybe is None and other.tensor.device.where is not Where.ARGUMENT
+                    return (other if is_sure else stray).tensor.device
+    context.passed.add(site)
+    devices = [operand.tensor.device for operand in counted]
+    best = min(devices, key=lambda device: _RANK[device.where])
+    if best.where is Where.HOST and len({steps(d.trail)[0].site if d.trail else None for d in devices}) > 1:
+        for device in devices:
+            note_host_use(context, device)
+    elif best.where in _LIVE:
+        context.portable.update(device.key for device in devices if device.where is Where.ARGUMENT)
+    return best
+
+
+def _may_be_host_scalar(tensor: Tensor) -> bool:
+    return bool(tensor.doubts & NUMPY) or (tensor.device.where in (Where.HOST, Where.SAVED) and tensor.may_be_scalar)
+
+
+def _clash(context: Context, stray: Device, other: Device) -> bool:
+    if stray.where is Where.CARD:
+        return other.where is Where.CARD and are_different_cards(stray.key, other.key)
+    if not may_be_accelerator(context, other) or context.state.path.get(same_device_atom(stray, other)):
+        return False
+    if stray.where is Where.SAVED:
+        return other.where is not Where.ARGUMENT
+    # One flag kept this on the host and another moved that: two flags for one thing, most likely.
+    return not (
+        other.where is Where.CARD and _skipped_a_move(context) and other.trail and other.trail.kind == "optional"
+    )
+
+
+def may_be_accelerator(context: Context, device: Device) -> bool:
+    """For an argument of a plain function, this still needs a sign; see `Context.portable`."""
+    path = context.state.path
+    if device.where is Where.CARD:
+        return path.get(HAS_ACCELERATOR) is not False
+    if device.where not in MOVABLE and device.where is not Where.ARGUMENT:
+        return False
+    if _skipped_a_move(context) or path.get(HAS_ACCELERATOR) is False:
+        return False
+    # A test that finds one input on the host speaks for the others.
+    return not any(type(atom) is tuple and atom[0] == "accelerated" and not holds for atom, holds in path.items())
+
+
+def _skipped_a_move(context: Context) -> bool:
+    return any(context.state.holds(atom) is (not holds) for atom, holds in context.move_conditions)
+
+
+def note_host_use(context: Context, device: Device) -> None:
+    if device.where is Where.HOST and device.trail:
+        context.host_uses.add(steps(device.trail)[0].site)
+
+
+def require_host(context: Context, event: HostOnlyCall, raises: str = "TypeError") -> None:
+    tensor = event.tensor
+    if not tensor.doubts & NUMPY and may_be_accelerator(context, tensor.device):
+        if not tensor.doubts & MAYBE_FOREIGN or event.what == "numpy":
+            context.emit(event, raises)
+    else:
+        context.passed.add(event.site)
+        note_host_use(context, tensor.device)
+
+
+def same_device_atom(left: Device, right: Device) -> object:
+    return "same device", frozenset((left.identity, right.identity))
+
+
+def are_same(left: Device, right: Device) -> Truth:
+    if Where.UNKNOWN in (left.where, right.where):
+        return test_of(object())
+    if left.identity == right.identity:
+        return True
+    for device, other in ((left, right), (right, left)):
+        if other.where is Where.HOST:
+            accelerated = is_accelerated(device)
+            return (
+                not accelerated if isinstance(accelerated, bool) else test_of(("accelerated", device.identity), False)
+            )
+    return test_of(same_device_atom(left, right))
+
+
+def is_accelerated(device: Device) -> Truth:
+    if device.where in (Where.HOST, Where.CARD):
+        return device.where is Where.CARD
+    return test_of(("accelerated", object() if device.where is Where.UNKNOWN else device.identity))
+
+
+def as_device(value: Value) -> Device | None:
+    """What a `device=` argument means; None for no device at all."""
+    if value is None or isinstance(value, Device):
+        return value
+    if isinstance(value, DeviceType):
+        return value.device
+    if isinstance(value, str):
+        return named_device(value)
+    if type(value) is int:
+        return Device(Where.CARD, f"cuda:{value}") if value >= 0 else NOWHERE
+    if isinstance(value, Unknown):
+        return Device(Where.CHOSEN, value)
+    return NOWHERE if isinstance(value, (External, Bound)) else Device(Where.CHOSEN, id(value))
+
+
+def sent_to(context: Context, site: Site, device: Device, verb: str, kind: str) -> Device:
+    """The device of a tensor that this call puts there."""
+    if device.where is Where.UNKNOWN:
+        return device
+    if device.where is Where.HOST:
+        return device.via(context.step(device.trail, site, f"{verb} the host", "" if device.trail else kind))
+    if device.where is Where.CARD:
+        conditions = context.state.innermost
+        context.move_conditions.update(conditions)
+        return device.via(context.step(None, site, f"{verb} `{device.key}`", "optional" if conditions else kind))
+    if device.where is Where.CHOSEN:
+        return device.via(context.step(None, site, f"{verb} a device that may be a GPU", kind))
+    if device.where is Where.ARGUMENT:
+        context.portable.add(device.key)
+    return device
+
+
+def default_device(context: Context, site: Site, kind: str = "factory") -> Device:
+    if context.default_device:
+        return context.default_device
+    return Device(Where.HOST, None, context.step(None, site, "makes a tensor on the host", kind))

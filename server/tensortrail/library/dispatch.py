@@ -1,0 +1,135 @@
+"""From a name in a library, or a method of a tensor, to what it does."""
+
+from functools import cache
+
+from tensortrail.library import arrays, placement
+from tensortrail.library.context import Context
+from tensortrail.library.devices import as_device
+from tensortrail.library.layers import layer_named
+from tensortrail.library.moving import DTYPES
+from tensortrail.library.table import OPS, Op, apply
+from tensortrail.syntax.sites import Site
+from tensortrail.values.conditions import HAS_ACCELERATOR, test_of
+from tensortrail.values.objects import Arguments, DType, External, Instance
+from tensortrail.values.places import ACCELERATORS, NOWHERE, Device, Where
+from tensortrail.values.tensors import NUMPY, Tensor
+from tensortrail.values.unknown import Unknown, Value, number
+
+NOT_MODELLED = object()
+_EXPORTS = ("torch.nn", "nn.functional", "nn.Module", "nn.Sequential", "nn.ModuleList", "data.DataLoader")
+_SPELLINGS = (
+    ("torch.functional.F.", "torch.nn.functional."),
+    ("torch.nn.functional.", "torch.nn.functional."),
+    ("torch.nn.modules.", "torch.nn."),
+    ("torch.autograd.variable.", "torch.autograd."),
+    ("torch.functional.", "torch."),
+    ("einops.einops.", "einops."),
+)
+_LOADERS = frozenset(("torch.load", "pickle.load", "pickle.loads", "dill.load", "cloudpickle.load", "joblib.load"))
+_NUMBERS = {"math.pi", "math.e", "math.inf", "torch.pi", "torch.inf", "numpy.pi", "numpy.inf"}
+_ARRAY_PROPERTIES = frozenset(("shape", "ndim", "sum", "mean", "flatten", "ravel"))
+
+
+@cache
+def member(owner: str, name: str) -> Value:
+    """An attribute of a library's module or class."""
+    full = f"{owner}.{name}"
+    if owner == "torch" and name in DTYPES:
+        return DType(DTYPES[name])
+    if full == "numpy.newaxis":
+        return None
+    if full == "typing.TYPE_CHECKING":
+        return True
+    return 3.14 if full in _NUMBERS else External(full)
+
+
+@cache
+def function_named(name: str) -> tuple[Op, str, bool] | None:
+    """The operator, the form that it is called in, and whether in place."""
+    for spelling, usual in _SPELLINGS:
+        if name.startswith(spelling):
+            name = usual + name.removeprefix(spelling)
+    if name.startswith(("numpy.", "einops.")):
+        return (OPS[name], "function", False) if name in OPS else None
+    for prefix, form in (("torch.nn.functional.", "functional"), ("torch.Tensor.", "method"), ("torch.", "function")):
+        if name.startswith(prefix):
+            short = name.removeprefix(prefix)
+            short = "im2col" if (short, form) == ("unfold", "functional") else short
+            row = OPS.get(short) or OPS.get(short.removesuffix("_"))
+            return (row, form, row.name != short) if row and short not in ("device", "dtype") else None
+    return None
+
+
+@cache
+def method_named(name: str, is_array: bool) -> tuple[Op, bool] | None:
+    if is_array and name not in _ARRAY_PROPERTIES:
+        row = OPS.get(f"numpy.{name}")
+        return (row, False) if row and row.is_method else None
+    row = OPS.get(name) or (OPS.get(name[:-1]) if name.endswith("_") else None)
+    return (row, row.name != name) if row and row.is_method else None
+
+
+def is_modelled(name: str) -> bool:
+    """For a star import, where we cannot read what the module exports."""
+    return bool(function_named(name) or layer_named(name)) or name.endswith(_EXPORTS)
+
+
+def is_array(value: Value) -> bool:
+    return isinstance(value, Tensor) and bool(value.doubts & NUMPY)
+
+
+def call_function(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
+    if name.startswith("numpy."):
+        arrays.check_arguments(context, site, name.removeprefix("numpy."), arguments)
+    if found := function_named(name):
+        row, form, in_place = found
+        return apply(context, site, row, arguments, form, in_place or arguments.keywords.get("inplace") is True)
+    first = arguments.get(0, "")
+    if name == "torch.device":
+        return context.state.each_combination([arguments.get(0, "type"), arguments.get(1, "index")], _device)
+    if name.startswith("torch.") and name.endswith((".is_available", ".is_built")):
+        if not (ACCELERATORS | {"accelerator"}).isdisjoint(name.split(".")):
+            # Only CUDA's absence is taken to mean a run on the host alone.
+            return test_of(HAS_ACCELERATOR if name == "torch.cuda.is_available" else name)
+    elif name == "torch.cuda.current_device":
+        return Device(Where.CARD, "cuda")
+    elif name in ("torch.set_default_device", "torch.set_default_tensor_type"):
+        context.default_device = NOWHERE
+        return None
+    elif name in _LOADERS:
+        return _loaded(context, site, name, arguments)
+    elif name == "torch.Size":
+        return context.state.items(first) or first
+    elif name.startswith("torch.nn.utils.convert_conv2d") and isinstance(first, Instance):
+        set_memory_format(context, site, first, arguments.get(1, "memory_format"))
+        return first
+    elif name.startswith(("torch.nn.init.", "torch.distributed.")):
+        for value in arguments.values():
+            if isinstance(value, Tensor):
+                context.write_to(value)
+        return first if name.startswith("torch.nn.init.") and name.endswith("_") else NOT_MODELLED
+    elif name.startswith("math."):
+        return number()
+    return NOT_MODELLED
+
+
+def set_memory_format(context: Context, site: Site, module: Instance, memory_format: Value) -> None:
+    if memory_format == External("torch.channels_last"):
+        step = context.step(None, site, "puts the weights' channels last in memory")
+        context.state.write(module.attributes, placement.CHANNELS_LAST, step)
+
+
+def _device(values: list[Value]) -> Value:
+    kind, index = values
+    return as_device(f"{kind}:{index}" if isinstance(kind, str) and type(index) is int else kind) or NOWHERE
+
+
+def _loaded(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
+    loaded = Unknown()
+    loaded.unclear_layout = True
+    if not arguments.is_open and (name != "torch.load" or arguments.get(1, "map_location") is None):
+        kind = "load" if name == "torch.load" else "pickle"
+        loaded.device = Device(
+            Where.SAVED, site, context.step(None, site, "puts each tensor where it was saved from", kind)
+        )
+    return loaded

@@ -1,0 +1,90 @@
+"""Where a module's parameters are. A move reaches the children that were registered by then."""
+
+from dataclasses import dataclass
+
+from tensortrail.library.context import Context
+from tensortrail.values import layouts
+from tensortrail.values.conditions import ALWAYS, Guard
+from tensortrail.values.joining import join
+from tensortrail.values.objects import Choice, Instance
+from tensortrail.values.places import NOWHERE, Device, Where
+from tensortrail.values.tensors import ASSUMED_LAYOUT, Tensor
+from tensortrail.values.trails import Step
+from tensortrail.values.unknown import Value
+
+MOVE = ("move",)
+CHANNELS_LAST = ("channels last",)
+_PARENTS = ("parents",)
+
+
+@dataclass(slots=True, eq=False)
+class Move:
+    time: int  # 0: it is still where it was built
+    device: Device
+
+
+@dataclass(slots=True, eq=False)
+class Owned:
+    """A parameter or buffer, as its module stores it."""
+
+    tensor: Tensor
+    since: int
+
+
+def place_at_birth(context: Context, module: Instance) -> None:
+    kind = "layer" if module.is_lasting else "model"
+    trail = module.site and context.step(None, module.site, "is built on the host, and no move reaches it", kind)
+    module.attributes[MOVE] = Move(0, context.default_device or Device(Where.HOST, None, trail))
+
+
+def move(context: Context, module: Instance, device: Device) -> None:
+    context.state.write(module.attributes, MOVE, Move(context.now(), device))
+
+
+def register(context: Context, parent: Instance, child: Instance) -> None:
+    if all(ancestor is not child for ancestor in _ancestors(parent)):
+        child.attributes[_PARENTS] = [*parents(child)[-1:], (parent, context.now())]
+
+
+def parents(module: Instance) -> list[tuple[Instance, int]]:
+    found = module.attributes.get(_PARENTS)
+    return found if isinstance(found, list) else []
+
+
+def _ancestors(module: Instance) -> list[Instance]:
+    found = [module]
+    for member in found:
+        found += [parent for parent, _ in parents(member) if parent not in found]
+    return found
+
+
+def _moves(context: Context, module: Instance, depth: int = 0) -> list[tuple[Guard, Move]]:
+    stored = module.attributes.get(MOVE)
+    options = context.state.feasible(stored) if isinstance(stored, Choice) else [(ALWAYS, stored)]
+    moves = [(guard, m if isinstance(m, Move) else Move(0, NOWHERE)) for guard, m in options]
+    for parent, since in parents(module) if depth < 12 else ():
+        moves = [
+            (guard | outer_guard, outer if outer.time >= max(since, own.time) or outer.time == own.time else own)
+            for outer_guard, outer in _moves(context, parent, depth + 1)
+            for guard, own in moves
+            if not any((atom, not holds) in guard for atom, holds in outer_guard)
+        ][:4]
+    return moves
+
+
+def read(context: Context, module: Instance, owned: Owned) -> Value:
+    """The parameter or buffer, where it is now."""
+    tensor = owned.tensor
+    if tensor.rank == 4 and tensor.is_plain:
+        converted = next(
+            (m.attributes[CHANNELS_LAST] for m in _ancestors(module) if CHANNELS_LAST in m.attributes), None
+        )
+        if isinstance(converted, Step):
+            tensor = tensor.with_axes(layouts.channels_last(tensor.shape), ASSUMED_LAYOUT)
+            tensor.trail = converted
+    options = []
+    for guard, last in _moves(context, module):
+        never_moved = last.time == 0 and tensor.device.where in (Where.HOST, Where.MODULE)
+        follows = last.time >= owned.since or never_moved or tensor.device.where is Where.MODULE
+        options.append((guard, tensor.on(last.device) if follows else tensor))
+    return join(options)

@@ -1,0 +1,111 @@
+"""One file's definitions, and which of them binds each top-level name."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+from tensortrail.syntax import ir
+from tensortrail.syntax.definitions import Definition, split_definitions, with_members
+from tensortrail.syntax.parsing import lowered
+
+WORD = re.compile(r"[^\W\d]\w*")
+_LINE_END = re.compile(r"\r\n?")
+_COMPOUND = re.compile(r"\s*(?:if|try|with|for|while|match|class|import|from)\b|\s*@")
+_TARGETS = re.compile(r"[^=]*(?:=\s*\w+\s*(?==[^=]))*")
+_MAIN_GUARD = re.compile(r"if\W+__name__\s*==")
+
+Binding = Definition | ir.Import | list[Definition] | None
+
+
+class Module:
+    def __init__(self, path: Path, text: str, earlier: "Module | None" = None) -> None:
+        self.path = path
+        self.text = _LINE_END.sub("\n", text.removeprefix("\ufeff"))
+        self.definitions = split_definitions(path, self.text, earlier.definitions if earlier else None)
+        self._bindings: dict[str, Binding] = {}
+
+    @cached_property
+    def live(self) -> frozenset[Definition]:
+        return frozenset(with_members(self.definitions))
+
+    @cached_property
+    def outline(self) -> int:
+        """Changes when a name could come to mean something else, but not with a function's body."""
+        return hash(
+            tuple(d.name if d.kind == "def" else (d.text, len(d.members)) for d in with_members(self.definitions))
+        )
+
+    @cached_property
+    def mentions_torch(self) -> bool:
+        return "torch" in self.text
+
+    @cached_property
+    def sets_default_device(self) -> bool:
+        return "set_default_device" in self.text or "set_default_tensor_type" in self.text
+
+    @cached_property
+    def rebound_globals(self) -> frozenset[str]:
+        """Names that some function declares `global`."""
+        lines = re.findall(r"global ([\w, ]+)", self.text)
+        return frozenset(name for line in lines for name in WORD.findall(line))
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[Definition]]:
+        """For each name, the definitions that may bind or change it."""
+        found: dict[str, list[Definition]] = {}
+        for definition in self.definitions:
+            code = definition.code
+            if definition.kind != "statement":
+                names = [definition.name]
+            elif _MAIN_GUARD.match(code):
+                continue
+            elif _COMPOUND.match(code) or ";" in code:
+                names = WORD.findall(code)
+            else:
+                targets = _TARGETS.match(code)
+                names = WORD.findall(targets[0].partition("(")[0] or targets[0]) if targets else []
+            for name in dict.fromkeys(names):
+                found.setdefault(name, []).append(definition)
+        return found
+
+    @cached_property
+    def star_imports(self) -> list[ir.Import]:
+        """The last one first."""
+        statements = [d for d in self.definitions if d.kind == "statement" and re.search(r"import\s*\*", d.code)]
+        return [node for d in reversed(statements) for node in _imports(lowered(d).body) if node.name == "*"]
+
+    def binding(self, name: str) -> Binding:
+        """A `def` or `class`, an import, or the statements to run to find the value."""
+        if name not in self._bindings:
+            self._bindings[name] = self._find_binding(name)
+        return self._bindings[name]
+
+    def _find_binding(self, name: str) -> Binding:
+        statements: list[Definition] = []
+        for definition in reversed(self._mentions.get(name, [])):
+            if definition.kind != "statement":
+                return definition
+            if "import" in definition.code:
+                for node in _imports(lowered(definition).body):
+                    if node.name == name:
+                        return node
+            if re.search(
+                rf"(?:^|[:;,(]|\b(?:as|def|class|for)\s)[ \t]*{re.escape(name)}\b(?!\s*\()|(?:def|class)\s+{re.escape(name)}\b",
+                definition.code,
+                re.M,
+            ):
+                if not definition.code.startswith(("import ", "from ")):
+                    statements.insert(0, definition)
+        return statements or None
+
+
+def _imports(body: list[ir.Node]) -> list[ir.Import]:
+    found: list[ir.Import] = []
+    for node in body:
+        if isinstance(node, ir.Import):
+            found.append(node)
+        elif isinstance(node, (ir.If, ir.Try)):
+            found += _imports(node.body) + _imports(node.orelse)
+        elif isinstance(node, ir.With):
+            found += _imports(node.body)
+    return found

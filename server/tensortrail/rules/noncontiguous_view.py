@@ -1,0 +1,68 @@
+"""A `view` or `view_as` that the tensor's strides forbid.
+
+`view` never copies. After a transpose, a permute, a slice or an `expand`, the elements that it would merge into
+one axis may not lie in a row, and PyTorch raises "view size is not compatible with input tensor's size and stride".
+Many operations in between, such as `clone`, `+` or a convolution, keep the order that they are given. A view of a
+strided tensor that PyTorch allows is not reported.
+
+The finding is an error when the line raises whenever it is reached. It is a warning when that takes a particular
+branch or caller, or rests on an argument being contiguous. The gradient that a custom `backward` receives may have
+any layout, so merging its axes is a warning too.
+
+## Example
+
+```python
+import torch
+
+scores = torch.randn(8, 10)
+ranked = scores.topk(5, dim=1).indices.t()
+hits = (ranked == 3).view(-1)
+```
+
+## Use instead
+
+```python
+import torch
+
+scores = torch.randn(8, 10)
+ranked = scores.topk(5, dim=1).indices.t()
+hits = (ranked == 3).reshape(-1)
+```
+
+## Fixes
+
+| Fix | Safe |
+|---|---|
+| Use `reshape`, which copies only where `view` would raise | yes, unless the result or its base is written to later, or stored on an object |
+| Call `.contiguous()` first | no: it also copies where the view worked |
+"""
+
+from collections.abc import Iterator
+
+from tensortrail.findings import Finding
+from tensortrail.library.events import SuppliedView, View
+from tensortrail.rules import view_fixes
+from tensortrail.rules.scene import Scene
+from tensortrail.rules.wording import cited
+from tensortrail.values.trails import Step, steps
+
+
+def _trail(event: View) -> list[Step]:
+    if not isinstance(event, SuppliedView):
+        return steps(event.tensor.trail)
+    supply = event.tensor.supply
+    return (
+        [Step(supply.site, "is a gradient, which may have any layout", None)] if supply and supply.is_gradient else []
+    )
+
+
+def findings(scene: Scene) -> Iterator[Finding]:
+    for group in scene.by_site(View):
+        events = [event for event in group if _trail(event) and scene.is_ours(event, _trail(event))]
+        if events:
+            event, trail = events[0], _trail(events[0])
+            is_error = event.always and not isinstance(event, SuppliedView)
+            cause = cited(trail[0], scene.stands_at(event).definition.path)
+            message = f"{'cannot' if is_error else 'may fail to'} view {view_fixes.subject(event)}: {cause}"
+            ending = "`view` needs the axes that it merges to be contiguous"
+            yield scene.finding("noncontiguous-view", event, is_error, message, trail, ending, view_fixes.fixes(group))

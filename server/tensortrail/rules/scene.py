@@ -1,0 +1,81 @@
+"""What a rule gets: the events of the runs that started in one file, and a way to make findings of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from tensortrail.findings import Finding, Fix, TrailStep
+from tensortrail.library.events import Event
+from tensortrail.project.imports import Project
+from tensortrail.project.modules import Module
+from tensortrail.rules.wording import excerpt, operation_span, told
+from tensortrail.syntax.locating import locate
+from tensortrail.syntax.sites import Site
+from tensortrail.values.trails import Step, callers
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass
+class Scene:
+    project: Project
+    path: Path
+    events: Sequence[Event]
+
+    def by_site(self, kind: type[E]) -> list[list[E]]:
+        """The events at each place, the most telling first: certain ones, then those with the fewest callers."""
+        groups: dict[Site, list[E]] = {}
+        for event in self.events:
+            if isinstance(event, kind):
+                groups.setdefault(self.stands_at(event), []).append(event)
+        return [sorted(group, key=lambda e: (not e.always, len(callers(e.caller)))) for group in groups.values()]
+
+    def owns(self, site: Site) -> bool:
+        return site.definition.path == self.path or self.project.owns(site.definition.path)
+
+    def stands_at(self, event: Event) -> Site:
+        """The failing operation, or the last line of the project on the way there."""
+        way = [*(call.site for call in callers(event.caller)), event.site]
+        return next((site for site in reversed(way) if self.owns(site)), event.site)
+
+    def is_ours(self, event: Event, steps: Sequence[Step]) -> bool:
+        """Not when one call into a dependency holds both the cause and the failure."""
+        if self.owns(event.site) or any(self.owns(step.site) for step in steps):
+            return self.owns(self.stands_at(event))
+        entered = next((call for call in reversed(callers(event.caller)) if self.owns(call.site)), None)
+        return entered is not None and bool(steps) and entered not in callers(steps[0].caller)
+
+    def module(self, site: Site) -> Module | None:
+        found = self.project.read(site.definition.path)
+        return found if isinstance(found, Module) else None
+
+    def finding(
+        self,
+        rule: str,
+        event: Event,
+        is_error: bool,
+        message: str,
+        steps: Sequence[Step],
+        ending: str,
+        fixes: Sequence[Fix | None],
+    ) -> Finding:
+        site = self.stands_at(event)
+        located, node = locate(site)
+        span = operation_span(site)
+        trail = [*told(steps, event.caller), TrailStep(operation_span(event.site), ending)]
+        calls = [call.site for call in callers(event.caller) if call.site.definition.path == self.path]
+        return Finding(
+            rule,
+            "error" if is_error else "warning",
+            span,
+            message,
+            located.statement_lines(node),
+            tuple(trail),
+            tuple(
+                fix
+                for fix in fixes
+                if fix and all(self.project.owns(e.span.path) or e.span.path == self.path for e in fix.edits)
+            ),
+            excerpt(calls[-1])[0] if calls and span.path != self.path else None,
+        )

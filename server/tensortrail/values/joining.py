@@ -1,0 +1,182 @@
+"""Makes one value of the values that several branches give."""
+
+from collections.abc import Sequence
+
+from tensortrail.values.conditions import ALWAYS, Guard
+from tensortrail.values.layouts import Axis, memory_order
+from tensortrail.values.objects import Choice, Items, Many
+from tensortrail.values.places import MOVABLE, Device, Where
+from tensortrail.values.ranks import Run
+from tensortrail.values.sizes import SIZE_TYPES, Product, Size, is_number
+from tensortrail.values.tensors import NUMPY, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.unknown import Unknown, Value, number, unclear
+
+MOST_OPTIONS = 4
+_LONGEST_GUARD = 8
+_APART = object()
+_OFF_HOST = MOVABLE | {Where.ARGUMENT, Where.UNKNOWN}
+
+Option = tuple[Guard, Value]
+
+
+def same(left: Value, right: Value) -> bool:
+    return left is right or (type(left) is type(right) and type(left) is not tuple and left == right)
+
+
+def join(options: Sequence[Option]) -> Value:
+    if len(options) == 1:
+        return options[0][1]
+    if not options:
+        return unclear()
+    if len(options) == 2 and options[0][1] is options[1][1]:
+        return options[0][1]
+    kept: list[Option] = []
+    for guard, value in options:
+        if isinstance(value, Choice):
+            for inner_guard, inner in value.options:
+                if not any((atom, not holds) in inner_guard for atom, holds in guard):
+                    _add(kept, guard | inner_guard if len(inner_guard) < _LONGEST_GUARD else inner_guard, inner, False)
+        else:
+            _add(kept, guard, value, False)
+    if len(kept) > MOST_OPTIONS:
+        crowd, kept = kept, []
+        for guard, value in crowd:
+            _add(kept, guard, value, True)
+    if len(kept) > MOST_OPTIONS:
+        kept.sort(key=lambda option: -_interest(option[1]))
+        kept[MOST_OPTIONS - 1 :] = [(ALWAYS, unclear())]
+    return kept[0][1] if len(kept) == 1 else Choice(tuple(kept)) if kept else unclear()
+
+
+def any_of(values: Sequence[Value]) -> Value:
+    return join([(ALWAYS, value) for value in values])
+
+
+def element_of(items: Items) -> Value:
+    """Any one of a sequence's elements."""
+    sample = items if len(items) <= 8 else (*items[:7], items[-1])
+    return any_of([i.element if isinstance(i, Many) else number() if isinstance(i, Run) else i for i in sample])
+
+
+def _interest(value: Value) -> int:
+    if isinstance(value, Tensor):
+        return (
+            1 + 2 * (value.trail is not None or value.device.where is Where.HOST) - bool(value.doubts & UNCLEAR_LAYOUT)
+        )
+    return 0 if isinstance(value, Unknown) else 2
+
+
+def _add(kept: list[Option], guard: Guard, value: Value, is_crowded: bool) -> None:
+    for index, (other_guard, other) in enumerate(kept):
+        # Joining forgets both conditions, which must not let a suspect value into a branch that it cannot reach.
+        if is_crowded or _is_harmless(value) or _are_complements(guard, other_guard):
+            merged = _merge((other_guard, other), (guard, value))
+            if merged is not _APART:
+                del kept[index]
+                return _add(kept, guard & other_guard, merged, is_crowded)
+    kept.append((guard, value))
+
+
+def _is_harmless(value: Value) -> bool:
+    if isinstance(value, Tensor):
+        return value.trail is None and value.device.where in _OFF_HOST
+    return isinstance(value, (*SIZE_TYPES, tuple)) and not isinstance(value, bool)
+
+
+def _are_complements(left: Guard, right: Guard) -> bool:
+    ours, theirs = left - right, right - left
+    return (
+        not ours
+        or not theirs
+        or any((atom, not holds) in theirs and 1 in (len(ours), len(theirs)) for atom, holds in ours)
+    )
+
+
+def _merge(first: Option, second: Option) -> Value:
+    left, right = first[1], second[1]
+    if same(left, right):
+        return left
+    if isinstance(left, Tensor):
+        return _merge_tensors(left, right) if isinstance(right, Tensor) else _APART
+    if isinstance(left, tuple):
+        return merge_items(first[0], left, second[0], right) if isinstance(right, tuple) else _APART
+    if _is_bare(left) and _is_bare(right):
+        merged = Unknown()
+        merged.is_number = all(isinstance(side, SIZE_TYPES) and is_number(side) for side in (left, right))
+        merged.unclear_layout = any(getattr(side, "unclear_layout", False) for side in (left, right))
+        return merged
+    return _merge_unknowns(left, right) if isinstance(left, Unknown) and isinstance(right, Unknown) else _APART
+
+
+def _is_bare(value: Value) -> bool:
+    if isinstance(value, Unknown):
+        return value.is_number or (value.device is None and value.tensor is None and not value.is_tensor)
+    return type(value) in (int, float, Product)
+
+
+def _merge_unknowns(left: Unknown, right: Unknown) -> Value:
+    if left.tensor or right.tensor or left.supply or right.supply:
+        return _APART
+    if not _same_device(left.device or right.device, right.device or left.device):
+        return _APART
+    merged = (left if left.device else right).like()
+    merged.unclear_layout = left.unclear_layout or right.unclear_layout
+    return merged
+
+
+def _same_device(left: Device | None, right: Device | None) -> bool:
+    if left is None or right is None or left is right:
+        return left is right
+    if left.where is Where.HOST is right.where:
+        return True
+    return left.identity == right.identity or (left.where in _OFF_HOST and right.where in _OFF_HOST)
+
+
+def _merge_tensors(left: Tensor, right: Tensor) -> Value:
+    if len(left.axes) != len(right.axes) or (left.doubts ^ right.doubts) & (UNCLEAR_LAYOUT | NUMPY):
+        return _APART
+    if not _same_device(left.device, right.device):
+        return _APART
+    if not (left.is_plain and right.is_plain) and memory_order(left.axes) != memory_order(right.axes):
+        return _APART
+    axes = []
+    for a, b in zip(left.axes, right.axes, strict=True):
+        if (a.gap == 1) != (b.gap == 1) or (a.gap == 0) != (b.gap == 0) or (a.size == 1) != (b.size == 1):
+            return _APART
+        if isinstance(a.size, Run) != isinstance(b.size, Run):
+            return _APART
+        size = a.size if a.size == b.size or isinstance(a.size, Run) else number()
+        gap: Size = a.gap
+        axes.append(Axis(size, a.depth, gap))
+    device = left.device if left.device.where in MOVABLE or right.device.where not in MOVABLE else right.device
+    storages = tuple(dict.fromkeys(left.storages + right.storages))[-8:]
+    dtype = left.dtype if left.dtype == right.dtype else None
+    trail, supply = left.trail or right.trail, left.supply or right.supply
+    return Tensor(tuple(axes), left.doubts | right.doubts, device, storages, dtype, trail, supply, left.is_parameter)
+
+
+def merge_items(left_guard: Guard, left: Items, right_guard: Guard, right: Items) -> Value:
+    if len(left) > len(right):
+        left_guard, left, right_guard, right = right_guard, right, left_guard, left
+    pairs = list(zip(left, right, strict=False))
+    if len(left) < len(right):
+        if not all(same(a, b) for a, b in pairs) or all(isinstance(item, (int, Product, Run)) for item in right):
+            return _APART
+        extra = [item.element if isinstance(item, Many) else item for item in right[len(left) :]]
+        return left + tuple(item if isinstance(item, Run) else Many(only_if(right_guard, item)) for item in extra)
+    merged: list[Value] = []
+    for a, b in pairs:
+        if isinstance(a, Many) and isinstance(b, Many):
+            merged.append(a if a is b else Many(join([(left_guard, a.element), (right_guard, b.element)])))
+        elif a is not b and (isinstance(a, (Many, Run)) or isinstance(b, (Many, Run))):
+            return _APART
+        else:
+            merged.append(join([(left_guard, a), (right_guard, b)]))
+    return tuple(merged)
+
+
+def only_if(guard: Guard, value: Value) -> Value:
+    if not guard:
+        return value
+    options = value.options if isinstance(value, Choice) else ((ALWAYS, value),)
+    return Choice(tuple((guard | inner if len(inner) < _LONGEST_GUARD else inner, option) for inner, option in options))

@@ -1,0 +1,214 @@
+"""The one path that is being followed: what is assumed on it, and what it has changed."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from tensortrail.values.conditions import ALWAYS, AnyOf, Guard, Test, Truth
+from tensortrail.values.joining import Option, element_of, join, only_if
+from tensortrail.values.objects import ITEMS, Choice, Fields, Items, ListValue, Many, Store
+from tensortrail.values.ranks import OpenShape
+from tensortrail.values.unknown import Value, unclear
+
+T = TypeVar("T")
+ABSENT = object()
+Changes = dict[tuple[int, object], tuple[Store, Value]]
+_MOST_COMBINATIONS = 8
+
+
+class State:
+    def __init__(self) -> None:
+        self.path: dict[object, bool] = {}  # in the order assumed
+        self.innermost: Guard = ALWAYS  # the condition of the nearest branch
+        self.clock = 0
+        self.branch_began = 0
+        self.journal: Changes = {}  # old values of what the current branch overwrote
+        self.ranks = self.new_store()  # OpenShape -> (rank, whether it is a guess)
+
+    def new_store(self) -> Store:
+        store = Store()
+        store.born = self.clock
+        return store
+
+    def new_list(self, items: Items) -> ListValue:
+        made = ListValue(self.new_store())
+        made.store[ITEMS] = items
+        return made
+
+    def tick(self) -> int:
+        self.clock += 1
+        return self.clock
+
+    def write(self, store: Store, key: object, value: Value) -> None:
+        if store.born < self.branch_began and (id(store), key) not in self.journal:
+            self.journal[id(store), key] = store, store.get(key, ABSENT)
+        store[key] = value
+
+    # Conditions
+
+    def holds(self, atom: object) -> bool | None:
+        known = self.path.get(atom)
+        if known is None and type(atom) is AnyOf:
+            cases = [self.guard_holds(guard) for guard in atom.guards]
+            return True if True in cases else None if None in cases else False
+        return known
+
+    def guard_holds(self, guard: Guard) -> bool | None:
+        settled: bool | None = True
+        for atom, wanted in guard:
+            known = self.holds(atom)
+            if known is None:
+                settled = None
+            elif known is not wanted:
+                return False
+        return settled
+
+    def settle(self, truth: Truth) -> Truth:
+        if isinstance(truth, Test):
+            if self.guard_holds(truth.if_true) is False:
+                return False
+            if self.guard_holds(truth.if_false) is False:
+                return True
+        return truth
+
+    def assume(self, guard: Guard) -> None:
+        for atom, holds in guard:
+            self.path.setdefault(atom, holds)
+
+    def forget_after(self, mark: int) -> None:
+        path = self.path
+        while len(path) > mark:
+            path.popitem()
+
+    def assumed_since(self, mark: int) -> Guard:
+        return frozenset(list(self.path.items())[mark:]) if len(self.path) > mark else ALWAYS
+
+    def under(self, guard: Guard, action: Callable[[], T]) -> T:
+        mark, outer = len(self.path), self.innermost
+        self.assume(guard)
+        self.innermost = guard
+        result = action()
+        self.innermost = outer
+        self.forget_after(mark)
+        return result
+
+    # Choices
+
+    def feasible(self, choice: Choice) -> list[Option]:
+        if not self.path:
+            return list(choice.options)
+        return [option for option in choice.options if self.guard_holds(option[0]) is not False]
+
+    def narrow(self, value: Value) -> Value:
+        if type(value) is not Choice:
+            return value
+        options = self.feasible(value)
+        if len(options) > 1:
+            return value if len(options) == len(value.options) else Choice(tuple(options))
+        return options[0][1] if options else unclear()
+
+    def items(self, value: Value) -> Items | None:
+        """The elements of a tuple or list."""
+        if type(value) is tuple:
+            return value
+        if isinstance(value, Fields):
+            return value.items
+        if not isinstance(value, ListValue):
+            return None
+        content = self.narrow(value.store[ITEMS])
+        if type(content) is tuple:
+            return content
+        options = content.options if isinstance(content, Choice) else ()
+        elements = [(guard, element_of(items)) for guard, items in options if type(items) is tuple and items]
+        return (Many(join(elements)),)
+
+    def each_choice(self, values: list[Value], action: Callable[[list[Value]], Value]) -> Value:
+        return self.each_combination(values, action, within_sequences=False)
+
+    def each_combination(
+        self, values: list[Value], action: Callable[[list[Value]], Value], within_sequences: bool = True
+    ) -> Value:
+        """Applies an action that writes nothing to each consistent pick among the choices in `values`."""
+        allowance = _MOST_COMBINATIONS
+
+        def pick(values: list[Value], start: int) -> Value:
+            nonlocal allowance
+            for index in range(start, len(values)):
+                options = self._options(values[index]) if within_sequences or type(values[index]) is Choice else None
+                if options is not None:
+                    break
+            else:
+                allowance -= 1
+                return action(values)
+            results: list[Option] = []
+            for guard, option in options:
+                if allowance <= 0 and results:
+                    break
+                picked = [*values[:index], option, *values[index + 1 :]]
+                results.append((guard, self.under(guard, lambda: pick(picked, index))))  # noqa: B023
+            return join(results)
+
+        return pick(values, 0)
+
+    def _options(self, value: Value) -> Sequence[Option] | None:
+        if type(value) is Choice:
+            options = self.feasible(value)
+            return options or [(ALWAYS, unclear())]
+        items = self.items(value) if type(value) in (tuple, ListValue) else None
+        if items is None or len(items) > 32:
+            return None
+        for index, item in enumerate(items):
+            inner = item.element if type(item) is Many else item
+            if type(inner) is Choice:
+                options = [(g, (Many(v) if type(item) is Many else v,)) for g, v in self.feasible(inner)]
+                rest = () if type(item) is Many else (unclear(),)
+                return [(g, (*items[:index], *v, *items[index + 1 :])) for g, v in options or [(ALWAYS, rest)]]  # type: ignore[misc]
+        return None
+
+    # Branches
+
+    def attempt(self, guard: Guard, action: Callable[[], T]) -> tuple[T, Guard, Changes]:
+        """Runs one arm and undoes it. Gives its result, all that it assumed, and what it wrote."""
+        outer = self.journal, self.branch_began, self.innermost
+        mark = len(self.path)
+        self.journal, self.branch_began, self.innermost = {}, self.tick(), guard
+        self.assume(guard)
+        for atom, holds in guard:
+            if holds and type(atom) is tuple and type(atom[0]) is OpenShape:
+                self.write(self.ranks, atom[0], (atom[1], False))
+        result = action()
+        changes: Changes = {}
+        for slot, (store, old) in self.journal.items():
+            changes[slot] = store, store[slot[1]]
+            if old is ABSENT:
+                del store[slot[1]]
+            else:
+                store[slot[1]] = old
+        assumed = self.assumed_since(mark)
+        self.forget_after(mark)
+        self.journal, self.branch_began, self.innermost = outer
+        return result, assumed, changes
+
+    def merge(self, arms: Sequence[tuple[Guard, Changes]]) -> None:
+        """Writes what the arms wrote, each under its condition."""
+        slots = {slot: entry[0] for _, changes in arms for slot, entry in changes.items()}
+        for slot in slots:
+            store, key = slots[slot], slot[1]
+            old = store.get(key, ABSENT)
+            options = [(guard, changes[slot][1] if slot in changes else old) for guard, changes in arms]
+            if store is self.ranks:
+                if all(value == options[0][1] for _, value in options):
+                    self.write(store, key, options[0][1])
+                continue
+            present = [option for option in options if option[1] is not ABSENT]
+            if present:
+                partial = len(present) == 1 < len(options)
+                self.write(store, key, only_if(*present[0]) if partial else join(present))
+
+    def detached(self, action: Callable[[], T], path: dict[object, bool] | None = None) -> T:
+        """Runs work that really happened earlier, so that no present branch applies to it or undoes it."""
+        outer = self.path, self.innermost, self.branch_began, self.journal
+        self.path, self.innermost, self.branch_began, self.journal = path or {}, ALWAYS, 0, {}
+        try:
+            return action()
+        finally:
+            self.path, self.innermost, self.branch_began, self.journal = outer

@@ -1,0 +1,55 @@
+"""The steps that explain a tensor's layout or device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tensortrail.syntax.sites import Site
+
+_LONGEST = 10
+Names = Sequence[tuple[str, object]]
+
+
+@dataclass(slots=True, eq=False)
+class Caller:
+    """One level of the call stack."""
+
+    site: Site
+    callee: str
+    outer: "Caller | None"
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """`effect` completes a sentence whose subject is the code at `site`."""
+
+    site: Site
+    effect: str
+    caller: Caller | None
+    previous: "Step | None" = None
+    kind: str = ""  # what a fix needs to know: "factory", "attribute", ...
+    length: int = 1
+    names: Names = ()  # what a fix here could name
+
+
+def extended(trail: Step | None, site: Site, effect: str, caller: Caller | None, kind: str = "") -> Step:
+    """A long trail keeps its beginning and its newest step."""
+    if trail and trail.length >= _LONGEST:
+        trail = trail.previous
+    return Step(site, effect, caller, trail, kind, trail.length + 1 if trail else 1)
+
+
+def steps(trail: Step | None) -> list[Step]:
+    found = []
+    while trail:
+        found.append(trail)
+        trail = trail.previous
+    return found[::-1]
+
+
+def callers(caller: Caller | None) -> list[Caller]:
+    """Outermost first."""
+    found = []
+    while caller:
+        found.append(caller)
+        caller = caller.outer
+    return found[::-1]
