@@ -1,0 +1,109 @@
+"""Code actions. They are worked out from the ledger: not every editor hands a diagnostic's data back."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from lsprotocol import types
+
+from tensortrail.findings import Edit, Fix, Span, merge
+from tensortrail.lsp.diagnostics import Mark
+from tensortrail.lsp.documents import ClosedNotebook, TextFile
+from tensortrail.lsp.edits import overlap, safe_edits, workspace_edit
+from tensortrail.lsp.foreground import Foreground
+from tensortrail.lsp.session import Session
+from tensortrail.project.policy import apply_policy
+from tensortrail.project.suppressions import ignore_edit
+
+QUICK_FIX = types.CodeActionKind.QuickFix.value
+FIX_ALL = "source.fixAll.tensortrail"
+HARDEN = "source.hardenViews.tensortrail"
+_HARDENING_RULE = "view-of-argument"
+
+
+class Actions:
+    def __init__(self, session: Session, foreground: Foreground) -> None:
+        self._session = session
+        self._foreground = foreground
+
+    async def offer(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        uri, only = params.text_document.uri, params.context.only
+        if not (file := await self._settled(uri)):
+            return []
+        marks = self._session.diagnostics.marks(file.path)
+        actions: list[types.CodeAction] = []
+        if _asked_for(QUICK_FIX, only):
+            selection = _widened(file.span_of(uri, params.range), marks)
+            actions += (action for mark in marks if overlap(mark.span, selection) for action in self._quick_fixes(mark))
+        if _asked_for(FIX_ALL, only):
+            here = (mark.finding for mark in marks if not mark.is_echo and file.locate(mark.span).uri == uri)
+            if edits := safe_edits(here):
+                actions.append(types.CodeAction("tensortrail: apply all safe fixes", FIX_ALL, edit=self._edit(edits)))
+        if _asked_for(HARDEN, only):
+            harden = types.CodeAction("tensortrail: harden this file's views", HARDEN, data={"uri": uri})
+            # Editors ask for every kind at each move of the cursor, so the check waits until the user chooses it.
+            actions.append(harden if self._session.editor.resolves_edits and not only else await self.resolve(harden))
+        return actions if self._session.store.open.get(file.path) is file else []
+
+    async def resolve(self, action: types.CodeAction) -> types.CodeAction:
+        if action.kind == HARDEN and action.edit is None and isinstance(action.data, dict):
+            action.edit = self._edit(await self._hardening(action.data.get("uri", "")))
+        return action
+
+    async def _settled(self, uri: str) -> TextFile | None:
+        """The file, once its callers have had their say on which fixes are safe; None if it changes meanwhile."""
+        session = self._session
+        if not (file := session.store.holding(uri)):
+            return None
+        await session.until(lambda: session.is_settled(file.path) or session.store.holding(uri) is not file)
+        return file if session.store.holding(uri) is file else None
+
+    async def _hardening(self, uri: str) -> list[Edit]:
+        session = self._session
+        while file := await self._settled(uri):
+            settings = session.projects.of(file.path).settings.overridden(extend_select=[_HARDENING_RULE])
+            if outcome := await self._foreground.check(file.path, settings.rules):
+                findings = merge([*outcome.findings, *session.ledger.findings_in(file.path)])
+                views = (f for f in findings if f.rule == _HARDENING_RULE and f.span.path == file.path)
+                return safe_edits(apply_policy(views, settings, lambda path: session.store.file(path).text))
+        return []
+
+    def _quick_fixes(self, mark: Mark) -> Iterator[types.CodeAction]:
+        finding, diagnostics = mark.finding, [self._session.diagnostics.render(mark)]
+        if mark.is_echo:  # other callers may know better than this one whether a fix is safe
+            others = self._session.ledger.findings_in(finding.span.path)
+            finding = next((f for f in others if (f.span, f.rule) == (finding.span, finding.rule)), finding)
+        fixes = [fix for fix in finding.fixes if self._can_apply(fix, finding.span)]
+        preferred = next((fix for fix in fixes if not fix.guess), None)
+        for fix in fixes:
+            elsewhere = sorted({edit.span.path.name for edit in fix.edits if edit.span.path != mark.span.path})
+            title = f"{fix.title} (in {', '.join(elsewhere)})" if elsewhere else fix.title
+            yield types.CodeAction(title, QUICK_FIX, diagnostics, fix is preferred, edit=self._edit(fix.edits))
+        if not mark.is_echo and (edit := ignore_edit(finding, self._session.store.file(mark.span.path).text)):
+            yield types.CodeAction(f"Ignore {finding.rule} here", QUICK_FIX, diagnostics, edit=self._edit([edit]))
+
+    def _can_apply(self, fix: Fix, finding: Span) -> bool:
+        """Whether each edit still fits the text that it was made for."""
+        session = self._session
+        paths = {edit.span.path for edit in fix.edits}
+        closed = paths - session.store.open.keys()
+        return (paths == {finding.path} or session.ledger.is_current(finding.path)) and not any(
+            session.disk.has_changed(path) or isinstance(session.store.file(path), ClosedNotebook) for path in closed
+        )
+
+    def _edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit:
+        return workspace_edit(edits, self._session.store, versioned=self._session.editor.versions_edits)
+
+
+def _asked_for(kind: str, only: Iterable[str] | None) -> bool:
+    return not only or any(f"{kind}.".startswith(f"{asked}.") or not asked for asked in map(_kind_name, only))
+
+
+def _kind_name(kind: str) -> str:
+    return kind.value if isinstance(kind, types.CodeActionKind) else kind
+
+
+def _widened(selection: Span, marks: list[Mark]) -> Span:
+    """To whole lines if it touches no finding: the word `view` is a small target for a cursor."""
+    if any(overlap(mark.span, selection) for mark in marks):
+        return selection
+    return replace(selection, column=1, end_line=selection.end_line + 1, end_column=0)
