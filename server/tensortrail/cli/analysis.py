@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from tensortrail.cli.outcomes import without_report
 from tensortrail.cli.projects import Project
 from tensortrail.engine.workspace import Workspace
 from tensortrail.project.cache import Outcome
@@ -26,7 +27,7 @@ class Analyser:
             report = self._workspace(project).check(path, project.settings.rules)
         except Exception:
             self._workspaces.pop(project.root, None)
-            return Outcome.not_analysed(path, "tensortrail failed on it", fault=traceback.format_exc())
+            return without_report(path, "tensortrail failed on it", fault=traceback.format_exc())
         return Outcome(report.findings, _names({path, *report.read}), _names(report.absent), report.faults)
 
     def _workspace(self, project: Project) -> Workspace:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tensortrail.cli.baseline import Baseline
 from tensortrail.cli.documents import Documents
+from tensortrail.cli.outcomes import without_report
 from tensortrail.cli.progress import progress
 from tensortrail.cli.projects import Project, Projects
 from tensortrail.findings import Finding, merge
@@ -77,7 +78,7 @@ class Checker:
             try:
                 texts[path] = document.text
             except Unreadable as reason:
-                self._outcomes[path] = Outcome.not_analysed(path, str(reason))
+                self._outcomes[path] = without_report(path, str(reason))
                 files = [file for file in files if file != path]
         if not files:
             return

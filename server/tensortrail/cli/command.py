@@ -18,6 +18,7 @@ from tensortrail.cli.summary import summary
 from tensortrail.cli.terminal import counted, printable, tell, wants_colour, write
 from tensortrail.findings import Finding
 from tensortrail.project.discovery import resolved
+from tensortrail.project.notebooks import citing_cells
 from tensortrail.project.settings import SettingsError, one_of
 
 CLEAN, FINDINGS, TROUBLE = 0, 1, 2
@@ -99,6 +100,7 @@ def _read_stdin(path: Path) -> Document:
 
 def _show(findings: list[Finding], checker: Checker, options: Namespace, stream: TextIO, fixed: int) -> None:
     render = import_module(f"tensortrail.cli.formats.{options.output_format}").render
+    findings = [citing_cells(finding, checker.documents.name_line) for finding in findings]
     write(stream, render(Listing(findings, checker.documents, colour=wants_colour(stream))))
     if options.output_format in ("full", "concise"):
         for line in summary(findings, checker.files, fixed):

@@ -70,6 +70,10 @@ class Documents:
         self.unsaved.pop(path, None)
         self._saved.pop(path, None)
 
+    def name_line(self, path: Path, line: int) -> str:
+        place = self.place(Span(path, line, 1, line, 1))
+        return f"line {place.line} of cell {place.cell}" if place.cell else f"line {line}"
+
     def place(self, span: Span, base: str = os.curdir) -> Place:
         path = relative(span.path, base)
         if notebook := self[span.path].notebook:

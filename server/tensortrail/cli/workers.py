@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tensortrail.cli.analysis import Analyser, on_deep_stack
+from tensortrail.cli.outcomes import without_report
 from tensortrail.cli.projects import Project
 from tensortrail.project.cache import Outcome
 
@@ -104,7 +105,7 @@ class _Pool:
             worker = self._stop(pipe)
             self._start(worker.sent + worker.share)
             fault = f"The process that was checking {path} ended with status {worker.process.exitcode}.\n"
-            return Outcome.not_analysed(path, "tensortrail crashed on it", fault=fault)
+            return without_report(path, "tensortrail crashed on it", fault=fault)
         # Thousands of outcomes name the same few files.
         return replace(
             outcome, read=tuple(map(sys.intern, outcome.read)), absent=tuple(map(sys.intern, outcome.absent))

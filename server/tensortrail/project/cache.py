@@ -21,7 +21,6 @@ from tensortrail.findings import Edit, Finding, Fix, Span, TrailStep
 from tensortrail.project.atomic import write_atomically
 from tensortrail.project.digests import MISSING, Digests, digest
 from tensortrail.project.environment import Environment
-from tensortrail.project.settings import NOT_ANALYSED
 
 MAX_CACHE_BYTES = 100_000_000
 MAX_CACHE_FILES = 200
@@ -35,11 +34,6 @@ class Outcome:
     read: tuple[str, ...]
     absent: tuple[str, ...] = ()
     faults: tuple[str, ...] = ()
-
-    @classmethod
-    def not_analysed(cls, path: Path, reason: str, fault: str | None = None) -> "Outcome":
-        finding = Finding(NOT_ANALYSED, "warning", Span(path, 1, 1, 1, 1), f"file not analysed: {reason}", (1, 1))
-        return cls((finding,), (str(path),), faults=(fault,) if fault else ())
 
 
 class Cache:

@@ -2,9 +2,12 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
+from pathlib import Path
 
+from tensortrail.findings import Finding
 from tensortrail.project.lines import with_lf
 from tensortrail.syntax.masking import bracket_balance, mask
 
@@ -38,6 +41,20 @@ class Notebook:
     def line_of(self, cell: int, line: int) -> int:
         """The line of `text` for a line of a cell."""
         return self._first_lines[cell] + line - 1
+
+
+def citing_cells(finding: Finding, name_line: Callable[[Path, int], str]) -> Finding:
+    """A message cites "line 9" or "line 9 of a.ipynb" of the joined text. `name_line` gives the user's words for it."""
+    files = {step.span.path.name: step.span.path for step in finding.trail}
+    names = "|".join(map(re.escape, sorted(files, key=len, reverse=True)))
+
+    def reworded(cited: re.Match[str]) -> str:
+        if not cited["line"]:
+            return cited[0]  # the user's code
+        return name_line(files.get(cited["file"], finding.span.path), int(cited["line"])) + (cited["of"] or "")
+
+    citation = rf"`[^`]*`|(?<=\bon )line (?P<line>\d+)(?P<of> of (?P<file>{names}))?"
+    return replace(finding, message=re.sub(citation, reworded, finding.message))
 
 
 def _as_python(cell: str) -> str:
