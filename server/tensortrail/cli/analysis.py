@@ -2,7 +2,6 @@
 
 import gc
 import sys
-import threading
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -11,8 +10,7 @@ from tensortrail.cli.outcomes import without_report
 from tensortrail.cli.projects import Project
 from tensortrail.engine.workspace import Workspace
 from tensortrail.project.cache import Outcome
-
-_STACK_BYTES = 255 << 20  # the engine and libcst recurse deeply; Windows allows less than 256 MB
+from tensortrail.project.deep_stack import start_deep_thread
 
 
 class Analyser:
@@ -49,10 +47,8 @@ def on_deep_stack(work: Callable[[], None]) -> None:
             errors.append(error)
 
     gc.freeze()
-    gc.set_threshold(100_000, 50, 100)  # most of what the analysis allocates, it keeps or frees without cycles
-    threading.stack_size(_STACK_BYTES)
-    thread = threading.Thread(target=guarded, daemon=True)
-    thread.start()
+    gc.set_threshold(100_000, 50, 100)  # at the default, the collector walks the parsed definitions again and again
+    thread = start_deep_thread(guarded)
     while thread.is_alive():
         thread.join(0.2)  # on Windows, Ctrl-C cannot break an endless wait
     if errors:
