@@ -8,6 +8,7 @@ from pathlib import Path
 from tensortrail.engine.workspace import Cancelled, Workspace
 from tensortrail.lsp.projects import Imports
 from tensortrail.project.cache import Outcome
+from tensortrail.rules.not_analysed import not_analysed
 
 Changes = Mapping[Path, str | None]  # a buffer's text, or None for "read the disk again"
 _STACK_BYTES = 255 << 20  # the engine recurses deeply; Windows refuses 256 MB
@@ -60,7 +61,7 @@ def with_changes(texts: dict[Path, str], changes: Changes) -> dict[Path, str]:
 
 
 def failure(path: Path, fault: str) -> Outcome:
-    return Outcome.not_analysed(path, "tensortrail failed on it; see its log", fault)
+    return Outcome((not_analysed(path, "tensortrail failed on this file; see its log"),), (str(path),), faults=(fault,))
 
 
 def start_deep_thread(work: Callable[[], None]) -> threading.Thread:

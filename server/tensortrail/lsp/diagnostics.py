@@ -12,6 +12,7 @@ from tensortrail.lsp.editor import Editor
 from tensortrail.lsp.ledger import Ledger
 from tensortrail.lsp.rule_pages import page_uri
 from tensortrail.lsp.store import Store
+from tensortrail.project.notebooks import citing_cells
 from tensortrail.project.policy import apply_policy
 from tensortrail.project.settings import Settings
 
@@ -72,7 +73,7 @@ class Diagnostics:
             self._shown[path] = shown
 
     def render(self, mark: Mark) -> types.Diagnostic:
-        finding = mark.finding
+        finding = citing_cells(mark.finding, lambda path, line: self._store.file(path).name_line(line))
         file = self._store.file(finding.span.path)
         message, severity = finding.message, _SEVERITIES[finding.severity]
         steps = [(step.span, step.message) for step in finding.trail]

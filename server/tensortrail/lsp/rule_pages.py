@@ -1,7 +1,6 @@
 """The rules' manual pages, as files that a diagnostic can link to."""
 
 from functools import cache
-from inspect import cleandoc
 
 from platformdirs import user_cache_path
 
@@ -16,7 +15,7 @@ def page_uri(rule: str) -> str | None:
     file = user_cache_path("tensortrail", appauthor=False).absolute() / "rules" / f"{rule}.md"
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, f"# {rule}\n\n{cleandoc(RULES[rule].doc)}\n".encode(), durable=False)
+        write_atomically(file, f"# {rule}\n\n{RULES[rule].doc}\n".encode(), durable=False)
     except OSError:
         return None
     return file.as_uri()
