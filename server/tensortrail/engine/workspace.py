@@ -8,13 +8,15 @@ from pathlib import Path
 
 from tensortrail.engine.insight import Description, Hint, describe, hints
 from tensortrail.findings import Finding, Report, merge
-from tensortrail.flow.entries import Runner, Unit, units_of
+from tensortrail.flow.entries import Runner
 from tensortrail.flow.machine import Cancelled, Machine
 from tensortrail.flow.observer import Observer
+from tensortrail.flow.starts import Chooser, Unit, units_of
 from tensortrail.library.events import Event, SuppliedView
 from tensortrail.project.environment import Environment
-from tensortrail.project.imports import Project
+from tensortrail.project.imports import Footprint, Project
 from tensortrail.project.modules import Module
+from tensortrail.project.reach import MOVES, STRIDES, Reach, own_traits
 from tensortrail.rules.catalogue import RULES
 from tensortrail.rules.not_analysed import not_analysed
 from tensortrail.syntax.definitions import Definition, with_members
@@ -34,6 +36,8 @@ class _Result:
     tensors: dict[Site, list[Tensor | None]]
     outlines: dict[Path, int | None]
     definitions: list[Definition]  # those that were run
+    judged: dict[tuple[Definition, int], int]
+    read: set[Path]
     absent: set[Path]
     generation: int
 
@@ -48,17 +52,22 @@ class Workspace:
     def __init__(self, root: Path, environment: Environment, *, interactive: bool = False) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self._project = Project(root, environment)
+        self._reach = Reach(self._project)
         self._interactive = interactive
         self._results: dict[Path, dict[Unit, _Result]] = {}
 
     def set_text(self, path: Path, text: str | None) -> None:
+        generation = self._project.generation
         self._project.set_text(path, text)
+        self._reach.forget(path if generation == self._project.generation else None)
 
     def refresh(self, paths: Iterable[Path]) -> None:
         self._project.refresh(paths)
+        self._reach.forget()
 
     def check(self, path: Path, rules: frozenset[str], cancelled: Callable[[], bool] = _never) -> Report:
-        self._project.trim()
+        if self._project.trim():
+            self._reach.forget()
         module = self._project.read(path)
         if not isinstance(module, Module):
             return Report(_selected([not_analysed(path, str(module))], rules), frozenset((path,)))
@@ -80,15 +89,16 @@ class Workspace:
                 )
 
         units: list[Unit] = []
-        guarded(lambda: units.extend(units_of(module)), 1)
+        footprint = Footprint()
+        guarded(lambda: units.extend(self._units(module, footprint)), 1)
         for unit in units:
             guarded(lambda: results.append(self._result(module, unit, cancelled)), (unit.owner or unit.starts[0]).line)  # noqa: B023
-        self._keep_only(path, units)
+        self._drop_stale(module)
         events = [event for result in results for event in result.events]
         guarded(lambda: findings.extend(self._judge(path, events, rules)), 1)
         guarded(lambda: findings.extend(_syntax_findings(module)), 1)
-        read = frozenset((path, *(file for result in results for file in result.outlines)))
-        absent = frozenset(file for result in results for file in result.absent)
+        read = frozenset({path}.union(footprint.glanced, *(result.read for result in results)))
+        absent = frozenset(footprint.absent.union(*(result.absent for result in results)))
         return Report(_selected(merge(findings), rules), read, absent, tuple(faults))
 
     def hover(self, path: Path, line: int, column: int) -> Description | None:
@@ -96,9 +106,7 @@ class Workspace:
         if not isinstance(module, Module):
             return None
         around = next((d for d in with_members(module.definitions) if d.line <= line <= d.last_line), None)
-        units = [unit for unit in units_of(module) if around in unit.starts] or units_of(
-            module, lambda _, d: d is around
-        )
+        units = [*self._results.get(path, ()), *units_of(module, lambda definition, _: definition is around)]
         unit = next((unit for unit in units if around in unit.starts), None)
         return describe(self._result(module, unit, _never).tensors, around, line, column) if unit and around else None
 
@@ -106,7 +114,11 @@ class Workspace:
         module = self._project.read(path)
         if not isinstance(module, Module):
             return []
-        return [hint for unit in units_of(module) for hint in hints(self._result(module, unit, _never).tensors)]
+        units = units_of(module, lambda definition, _: bool(own_traits(definition) & (STRIDES | MOVES)))
+        return [hint for unit in units for hint in hints(self._result(module, unit, _never).tensors)]
+
+    def _units(self, module: Module, footprint: Footprint) -> list[Unit]:
+        return units_of(module, Chooser(module, self._reach, footprint).can_cause_a_finding)
 
     def _judge(self, path: Path, events: list[Event], rules: frozenset[str]) -> list[Finding]:
         events = [event for event in events if _may_be_reported(event, rules)]
@@ -125,7 +137,7 @@ class Workspace:
         known = self._results.get(module.path, {}).get(unit)
         if known and self._still_holds(known):
             return known
-        machine = (Observer if self._interactive else Machine)(self._project, cancelled)
+        machine = (Observer if self._interactive else Machine)(self._project, self._reach, cancelled)
         events = Runner(machine, module, unit).run()
         footprint = machine.footprint
         outlines = {
@@ -133,7 +145,14 @@ class Workspace:
         }
         tensors = machine.tensors if isinstance(machine, Observer) else {}
         result = _Result(
-            events, tensors, outlines, [*machine.parsed, *machine.skipped], footprint.absent, self._project.generation
+            events,
+            tensors,
+            outlines,
+            [*machine.parsed, *machine.skipped],
+            machine.judged,
+            footprint.glanced.union(outlines),
+            footprint.absent,
+            self._project.generation,
         )
         if self._interactive:
             self._results.setdefault(module.path, {})[unit] = result
@@ -147,12 +166,16 @@ class Workspace:
             and all(
                 definition in getattr(modules.get(definition.path), "live", ()) for definition in result.definitions
             )
+            and all(self._reach.traits(*asked, Footprint()) == traits for asked, traits in result.judged.items())
         )
 
-    def _keep_only(self, path: Path, units: list[Unit]) -> None:
+    def _drop_stale(self, module: Module) -> None:
+        path = module.path
         known = self._results.pop(path, {})
         if known:
-            self._results[path] = {unit: known[unit] for unit in units if unit in known}
+            self._results[path] = {
+                unit: result for unit, result in known.items() if module.live.issuperset(unit.starts or [unit.owner])
+            }
         for old in list(self._results)[:-_MOST_REMEMBERED_FILES]:
             del self._results[old]
 

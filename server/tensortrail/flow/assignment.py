@@ -2,7 +2,7 @@
 
 import re
 
-from tensortrail.flow import attributes, containers, iteration, names, operators, subscripts
+from tensortrail.flow import attributes, calls, containers, iteration, names, operators, subscripts
 from tensortrail.flow.machine import Machine, evaluates, executes
 from tensortrail.library.table import RESHAPES_IN_PLACE, is_tensor
 from tensortrail.syntax import ir
@@ -83,7 +83,8 @@ def _delete(m: Machine, node: ir.Delete) -> None:
 
 @executes(ir.Evaluate)
 def _evaluate(m: Machine, node: ir.Evaluate) -> None:
-    result = m.evaluate(node.value)
+    result = calls.evaluate_call(m, node.value, True) if isinstance(node.value, ir.Call) else m.evaluate(node.value)
+    m.observe(node.value, result)
     method = node.value.callee if isinstance(node.value, ir.Call) else None
     if not isinstance(method, ir.Attribute) or not isinstance(method.owner, _TARGETS):
         return

@@ -54,11 +54,19 @@ _LOOK_ONLY = ("builtins.", "torch.save", "torch.optim.", "torch.nn.utils.clip", 
 
 @evaluates(ir.Call)
 def _call(m: Machine, node: ir.Call) -> Value:
+    return evaluate_call(m, node, False)
+
+
+def evaluate_call(m: Machine, node: ir.Call, is_result_unused: bool) -> Value:
     target = node.callee
-    if type(target) is not ir.Attribute:
-        return call(m, m.evaluate(target), _arguments(m, node), m.site(node))
-    receiver = m.evaluate(target.owner)
-    return call_method(m, receiver, target.name, _arguments(m, node), m.site(node))
+    first = m.evaluate(target.owner if isinstance(target, ir.Attribute) else target)
+    arguments, site = _arguments(m, node), m.site(node)
+    m.is_result_unused = is_result_unused
+    return (
+        call_method(m, first, target.name, arguments, site)
+        if isinstance(target, ir.Attribute)
+        else call(m, first, arguments, site)
+    )
 
 
 def _arguments(m: Machine, node: ir.Call) -> Arguments:
@@ -224,8 +232,10 @@ def function_node(m: Machine, function: FunctionValue) -> ir.Function | None:
 
 
 def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, site: Site) -> Value:
-    if function.node is None and not relevance.is_worth_following(m, function, arguments):
-        return Unknown()
+    is_followed, is_idle = (True, False) if function.scope else relevance.is_worth_following(m, function, arguments)
+    m.is_result_unused = False
+    if not is_followed:
+        return unknown_call(m, arguments.rest() if function.owner else arguments, site, is_layer=True)
     receiver = arguments.get(0, "") if function.owner else None
     is_affordable = m.fuel > m.floor and len(m.active) < _DEEPEST_CALL
     node = function_node(m, function) if is_affordable else None
@@ -234,13 +244,14 @@ def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, si
         result.unclear_layout = True
         return result
     context = m.context
-    outer = context.caller, context.is_guarded, m.floor
+    outer = context.caller, context.is_guarded, m.floor, m.idle_depth
+    m.idle_depth += is_idle
     name = f"{function.owner.name}.{node.name}" if function.owner else node.name
     context.caller = Caller(site, name, context.caller)
     # One call may not use up what the rest of its caller needs.
     m.floor += (m.fuel - m.floor) // 4
     result = run_function(m, function, node, lambda: parameters.bind(m, node, arguments), receiver)
-    context.caller, context.is_guarded, m.floor = outer
+    context.caller, context.is_guarded, m.floor, m.idle_depth = outer
     return result
 
 

@@ -158,6 +158,7 @@ def instantiate(m: Machine, kind: ClassValue, arguments: Arguments, site: Site) 
     if isinstance(init, Method) or any(
         isinstance(v, Tensor) or (isinstance(v, Instance) and v.is_module) for v in given
     ):
+        instance.is_wrapper = not isinstance(init, Method)
         initialise()
         _finish(m, instance)
     else:

@@ -1,17 +1,18 @@
-"""Where runs start. A unit is a function, a class, or a file's top-level code; units share nothing."""
+"""Runs one unit: each of its functions with unknown arguments, or its top-level code in order."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from tensortrail.flow import calls, classes, control, names, parameters, relevance, torch_modules  # noqa: F401
+from tensortrail.flow import calls, classes, control, names, parameters, torch_modules  # noqa: F401
 from tensortrail.flow.machine import Frame, Machine
+from tensortrail.flow.starts import FARTHEST_VIEW, Unit
 from tensortrail.library import placement
 from tensortrail.library.conclusions import conclude
 from tensortrail.library.events import Event
 from tensortrail.project.modules import Module
+from tensortrail.project.reach import VIEWS
 from tensortrail.syntax import ir
-from tensortrail.syntax.definitions import Definition, with_members
+from tensortrail.syntax.definitions import Definition
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import ALWAYS
 from tensortrail.values.layouts import row_major
@@ -27,37 +28,6 @@ _MOST_CLOSURES = 200
 _HOST_WORK = re.compile(r"collat|Dataset|Sampler", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Unit:
-    owner: Definition | None  # a function or a class; None for the top-level code
-    starts: tuple[Definition, ...]
-
-
-def units_of(
-    module: Module, is_wanted: Callable[[Module, Definition], bool] = relevance.can_cause_a_finding
-) -> list[Unit]:
-    if not relevance.may_hold_tensors(module):
-        return []
-    units = []
-    for definition in with_members(module.definitions):
-        if definition.kind == "class":
-            starts = [member for member in definition.members if member.kind != "class" and is_wanted(module, member)]
-            if starts or _may_inherit_forward(definition):
-                units.append(Unit(definition, tuple(starts)))
-    units += [Unit(d, (d,)) for d in module.definitions if d.kind == "def" and is_wanted(module, d)]
-    statements = [
-        d for d in module.definitions if d.kind == "statement" and not d.code.startswith(("import ", "from "))
-    ]
-    if any(is_wanted(module, statement) for statement in statements):
-        units.append(Unit(None, tuple(statements)))
-    return units
-
-
-def _may_inherit_forward(definition: Definition) -> bool:
-    members = {member.name: member for member in definition.members}
-    return "forward" not in members and "__init__" in members and "nn." in members["__init__"].code
-
-
 class Runner:
     def __init__(self, m: Machine, module: Module, unit: Unit) -> None:
         self.m, self.module, self.unit = m, module, unit
@@ -69,6 +39,7 @@ class Runner:
 
     def run(self) -> list[Event]:
         owner = self.unit.owner
+        self.m.reaches_view = owner is None or bool(self.m.traits(owner, FARTHEST_VIEW) & VIEWS)
         if owner is None:
             self._start(self._script, _SCRIPT_FUEL)
         elif isinstance(value := names.defined(self.m, owner), ClassValue):
@@ -129,7 +100,7 @@ class Runner:
             ):
                 start(lambda: self._function(method, instance))  # noqa: B023
         inherited = classes.find_member(m, kind, "forward")
-        if isinstance(inherited, FunctionValue) and inherited.owner is not kind and "__init__" in kind.members:
+        if isinstance(inherited, FunctionValue) and inherited.owner is not kind and "__init__" in members:
             start(lambda: self._inherited(inherited, instance))
         for member in starts or ():
             if member.kind == "statement":

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from tensortrail.library.context import Context
 from tensortrail.project.imports import Footprint, Project
 from tensortrail.project.modules import Module
+from tensortrail.project.reach import Reach
 from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition
 from tensortrail.syntax.parsing import Lowered, lowered
@@ -55,8 +56,9 @@ class Frame:
 class Machine:
     frame: Frame
 
-    def __init__(self, project: Project, cancelled: Callable[[], bool]) -> None:
+    def __init__(self, project: Project, reach: Reach, cancelled: Callable[[], bool]) -> None:
         self.project = project
+        self.reach = reach
         self.cancelled = cancelled
         self.context = Context()
         self.state = self.context.state
@@ -64,6 +66,7 @@ class Machine:
         self.footprint = Footprint()
         self.parsed: dict[Definition, Lowered] = {}
         self.skipped: set[Definition] = set()  # judged by their text alone
+        self.judged: dict[tuple[Definition, int], int] = {}  # the traits that were asked for
         self.globals: dict[Path, Store] = {}
         self.definitions: dict[Definition, Value] = {}  # the one value of each function and class
         self.active: list[tuple[ir.Function, Value]] = []  # the calls in progress, with their receivers
@@ -71,6 +74,9 @@ class Machine:
         self.main: Path | None = None  # the file that runs as `__main__`
         self.is_building = False  # within the `__init__` of an object that others will use
         self.building_depth = 0
+        self.reaches_view = True  # some `view` is near enough to the start of this run
+        self.idle_depth = 0  # calls in progress that are followed for their result alone
+        self.is_result_unused = False  # of the call about to be made
         # Statements run count down the fuel. Below the floor, calls are not followed and loops run once.
         self.fuel = self.floor = 0
 
@@ -98,6 +104,11 @@ class Machine:
     def module(self, path: Path) -> Module | None:
         return self.project.module(path, self.footprint)
 
+    def traits(self, definition: Definition, hops: int) -> int:
+        if (definition, hops) not in self.judged:
+            self.judged[definition, hops] = self.reach.traits(definition, hops, self.footprint)
+        return self.judged[definition, hops]
+
     def body_of(self, definition: Definition) -> list[ir.Node]:
         if definition not in self.parsed:
             self.parsed[definition] = lowered(definition)
@@ -111,6 +122,8 @@ class Machine:
 
     def _names_in_scope(self) -> Names:
         """The variables that are sure to be set here, nearest first."""
+        if self.is_building:
+            return ()
         frame = self.frame
         found = [(str(name), value) for name, value in frame.scope.variables.items()]
         if isinstance(receiver := frame.receiver, Instance) and found and found[0][1] is receiver:

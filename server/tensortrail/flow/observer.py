@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tensortrail.flow.machine import Machine
 from tensortrail.project.imports import Project
+from tensortrail.project.reach import Reach
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
 from tensortrail.values.objects import Choice
@@ -12,8 +13,8 @@ from tensortrail.values.unknown import Unknown, Value
 
 
 class Observer(Machine):
-    def __init__(self, project: Project, cancelled: Callable[[], bool]) -> None:
-        super().__init__(project, cancelled)
+    def __init__(self, project: Project, reach: Reach, cancelled: Callable[[], bool]) -> None:
+        super().__init__(project, reach, cancelled)
         self.tensors: dict[Site, list[Tensor | None]] = {}  # each thing that it was seen to be; None if not a tensor
         self._seen: list[tuple[Site, Value]] = []
 

@@ -1,73 +1,95 @@
-"""Decides, from the text alone, what need not be parsed."""
+"""Decides which calls a run follows.
 
-import builtins
-import keyword
+Every definition that can cause a finding gets a run of its own. So a call needs following only for what its
+arguments may cause inside, or for a result that may be strided or on the host.
+"""
+
 import re
 from functools import lru_cache
 
+from tensortrail.flow import lifetimes
 from tensortrail.flow.machine import Machine
-from tensortrail.project.imports import NEVER_READ
-from tensortrail.project.modules import Module
-from tensortrail.syntax import ir
-from tensortrail.syntax.definitions import Definition
-from tensortrail.values.objects import Arguments, FunctionValue
+from tensortrail.library import placement
+from tensortrail.project.reach import HOST, SOFTMAX, STRIDES, VIEWS, own_traits
+from tensortrail.values.objects import Arguments, Bound, ClassValue, External, FunctionValue, Instance
+from tensortrail.values.places import Device, Where
+from tensortrail.values.tensors import Tensor
 from tensortrail.values.unknown import Unknown
 
-# What can fail, and what can make a tensor strided or put it somewhere.
-_TENSOR_WORK = re.compile(
-    r"\.(?:view|view_as|permute|transpose|swapaxes|movedim|moveaxis|t|expand|expand_as|narrow|select|chunk|unbind|unfold"
-    r"|to|cuda|cpu|numpy|type_as)\(|\.m?T\b|oftm[ai]|\[[^\[\]\n]*(?::\s*,|,\s*:|\.\.\.\s*,)|_last\b"
-    r"|\b(?:zeros|ones|empty|full|rand|randn|randint|randperm|arange|linspace|eye|\w*[tT]ensor|from_numpy|load|cat|stack"
-    r"|einsum|rearrange|meshgrid|DataLoader)\("
+_DEEPEST_IDLE_CALL = 3
+_MAKES_OBJECTS = re.compile(
+    r"\b(?:nn|partial|lambda|device|cuda)\b|(?<!raise )\b[A-Z]\w*[a-z]\w*\(|_layer|\bself\.\w+\s*=[^=]"
 )
-_CALL = re.compile(r"(?<![\w.])(?<!def )([^\W\d]\w*)((?:\.\w+)*)(?:\[[^\[\]]*\])?\(")
-_MAKES_SOMETHING_OF_OURS = re.compile(
-    r"\b(?:torch|nn|F|np|self|cuda|device|partial|lambda)\b|\b[A-Z]\w*[a-z]\w*\(|_layer|cuda"
+_CHANGES_OBJECTS = re.compile(
+    r"\bself\.\w+\s*=[^=]|\.(?:register_\w+|add_module|append|extend|insert|update|to|cuda|__init__)\(|setattr\("
 )
-_NOT_CALLEES = frozenset((*dir(builtins), *keyword.kwlist))
-_IMPORT = re.compile(r"^[ \t]*(?:from|import) +([\w.]+)", re.MULTILINE)
+_TELLING = (Where.HOST, Where.CARD, Where.SAVED)
 
 
-def may_hold_tensors(module: Module) -> bool:
-    return module.mentions_torch or any(
-        name.partition(".")[0] not in NEVER_READ for name in _IMPORT.findall(module.text)
+def is_worth_following(m: Machine, function: FunctionValue, arguments: Arguments) -> tuple[bool, bool]:
+    """Whether to follow the call, and whether it is idle: followed for its result alone."""
+    definition = function.definition
+    receiver = arguments.get(0, "") if function.owner else None
+    given = [
+        value for argument in arguments.values() for value in lifetimes.contents(m, argument) if value is not receiver
+    ]
+    tensors = [
+        value for value in given if isinstance(value, Tensor) or (isinstance(value, Unknown) and _may_be_tensor(value))
+    ]
+    if any(_is_telling(m, value) for value in tensors) or definition.name == "__init__":
+        return True, False
+    m.skipped.add(definition)
+    if not tensors:
+        is_given_objects = any(
+            isinstance(value, (Instance, FunctionValue, Bound, ClassValue, External, Device)) for value in given
+        )
+        if m.is_result_unused and not _CHANGES_OBJECTS.search(definition.code) and m.is_building:
+            return False, True
+        return is_given_objects or own_traits(definition) & ~STRIDES > 0 or _makes_objects(
+            definition.code, definition.text
+        ), False
+    if isinstance(receiver, Instance) and _holds_surprises(m, receiver):
+        return True, False
+    if any(isinstance(value, (Instance, FunctionValue, Bound)) for value in given) and m.idle_depth < 2:
+        return True, True
+    if receiver is m.frame.receiver and receiver is not None and m.context.caller is None:
+        return True, False  # it may have no run of its own
+    if m.idle_depth >= _DEEPEST_IDLE_CALL:
+        return False, True
+    is_whole_object = isinstance(receiver, Instance) and "self." in definition.code
+    wholes = (
+        [base.definition for base in receiver.kind.ancestry if isinstance(base, ClassValue)][:2]
+        if is_whole_object and isinstance(receiver, Instance) and isinstance(receiver.kind, ClassValue)
+        else [definition]
     )
-
-
-def can_cause_a_finding(module: Module, definition: Definition) -> bool:
-    """It works on tensors itself, or it could hand what one call makes to another."""
-    if _TENSOR_WORK.search(definition.code) or definition.name in ("forward", "backward"):
-        return True
-    if definition.name == "__init__":  # it is run anyway when a method needs an attribute
-        return False
-    calls = 0
-    for root, path in _CALL.findall(definition.code):
-        if root in _NOT_CALLEES:
-            continue
-        binding = module.binding(root)
-        if isinstance(binding, ir.Import):
-            calls += (
-                root == "nn" or binding.module.startswith("torch") or binding.module.partition(".")[0] not in NEVER_READ
-            )
-        elif isinstance(binding, Definition):
-            calls += _may_give_something(binding.code) or binding.kind == "class"
-        else:
-            calls += not path or (root == "self" and path.count(".") == 1)
-    return calls > 1
+    wanted = HOST | SOFTMAX | (STRIDES if m.reaches_view else 0)
+    if m.context.caller is None and own_traits(m.frame.definition) & (VIEWS | SOFTMAX):
+        return True, True  # the shape of its result may matter
+    if own_traits(definition) & VIEWS and any(value.supply for value in tensors):
+        return True, True
+    return any(m.traits(whole, 1) & wanted for whole in wholes), True
 
 
 @lru_cache(maxsize=4096)
-def _may_give_something(code: str) -> bool:
-    return bool(_TENSOR_WORK.search(code) or _MAKES_SOMETHING_OF_OURS.search(code))
+def _makes_objects(code: str, text: str) -> bool:
+    return bool(_MAKES_OBJECTS.search(code.partition("\n")[2] or code)) or "cuda" in text or "torch." in code
 
 
-def is_worth_following(m: Machine, function: FunctionValue, arguments: Arguments) -> bool:
-    """Not if it is given only plain values and cannot make a tensor, a layer or a device."""
-    for value in arguments.values():
-        if isinstance(value, Unknown):
-            if value.device or value.tensor or value.is_tensor or value.unclear_layout:
-                return True
-        elif not isinstance(value, (str, int, float, type(None))):
-            return True
-    m.skipped.add(function.definition)
-    return _may_give_something(function.definition.code) or "cuda" in function.definition.text
+def _may_be_tensor(value: Unknown) -> bool:
+    return not value.is_number and bool(value.device or value.tensor or value.is_tensor or value.unclear_layout)
+
+
+def _is_telling(m: Machine, value: Tensor | Unknown) -> bool:
+    """Whether the callee could fail on it where it would not on an unknown argument."""
+    if value.device and value.device.where in _TELLING:
+        return True
+    return m.reaches_view and bool(
+        (isinstance(value, Tensor) and value.trail) or (value.supply and value.supply.is_gradient)
+    )
+
+
+def _holds_surprises(m: Machine, instance: Instance) -> bool:
+    """Whether it may do what its class alone does not show: no move reaches it, or it was built round other modules."""
+    return instance.site is not None and (
+        instance.is_wrapper or not instance.is_module or placement.is_on_host(m.context, instance)
+    )

@@ -72,6 +72,10 @@ def _moves(context: Context, module: Instance, depth: int = 0) -> list[tuple[Gua
     return moves
 
 
+def is_on_host(context: Context, module: Instance) -> bool:
+    return any(last.device.where is Where.HOST for _, last in _moves(context, module))
+
+
 def read(context: Context, module: Instance, owned: Owned) -> Value:
     """The parameter or buffer, where it is now."""
     tensor = owned.tensor

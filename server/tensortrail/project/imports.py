@@ -32,6 +32,7 @@ class Footprint:
     """What a result rests on."""
 
     modules: dict[Path, Module | None] = field(default_factory=dict)
+    glanced: set[Path] = field(default_factory=set)  # judged by their words alone
     absent: set[Path] = field(default_factory=set)
 
 
@@ -70,10 +71,14 @@ class Project:
         if isinstance(module := self._modules.pop(path, None), Module):
             self._outdated[path] = module
 
-    def trim(self) -> None:
-        for path in list(self._modules)[:-_MOST_MODULES]:
+    def trim(self) -> bool:
+        """Drops the modules used longest ago, once there are too many."""
+        if len(self._modules) <= _MOST_MODULES + len(self._buffers):
+            return False
+        for path in list(self._modules)[: -_MOST_MODULES // 2]:
             if path not in self._buffers:
                 del self._modules[path]
+        return True
 
     def read(self, path: Path) -> Module | Unreadable:
         found = self._modules.pop(path, None)

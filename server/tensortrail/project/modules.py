@@ -74,6 +74,12 @@ class Module:
         statements = [d for d in self.definitions if d.kind == "statement" and re.search(r"import\s*\*", d.code)]
         return [node for d in reversed(statements) for node in _imports(lowered(d).body) if node.name == "*"]
 
+    def may_bind(self, name: str) -> bool:
+        return name in self._mentions
+
+    def is_variable(self, name: str) -> bool:
+        return not isinstance(self.binding(name), (Definition, ir.Import))
+
     def binding(self, name: str) -> Binding:
         """A `def` or `class`, an import, or the statements to run to find the value."""
         if name not in self._bindings:

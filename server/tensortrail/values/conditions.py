@@ -7,14 +7,13 @@ Guard = frozenset[Fact]
 ALWAYS: Guard = frozenset()
 
 HAS_ACCELERATOR = "an accelerator is available"
-_MOST_CASES = 6
+_MOST_CASES = 4
 
 
-@dataclass(frozen=True, slots=True)
-class AnyOf:
+class AnyOf(frozenset[Guard]):
     """An atom that is true when one of its guards holds."""
 
-    guards: frozenset[Guard]
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +41,10 @@ def by_cases(true_cases: list[Guard], false_cases: list[Guard]) -> Truth:
     if_true, if_false = true_cases[0].intersection(*true_cases), false_cases[0].intersection(*false_cases)
     if len(true_cases) == len(false_cases) == 1 and any((atom, not holds) in if_false for atom, holds in if_true):
         return Test(if_true, if_false)
-    small = len(true_cases) <= _MOST_CASES and all(0 < len(case) <= _MOST_CASES for case in true_cases)
-    atom = AnyOf(frozenset(true_cases)) if small else object()
+    small = len(true_cases) <= _MOST_CASES and all(
+        0 < len(case) <= _MOST_CASES and not any(type(atom) is AnyOf for atom, _ in case) for case in true_cases
+    )
+    atom = AnyOf(true_cases) if small else object()
     return Test(if_true | {(atom, True)}, if_false | {(atom, False)})
 
 

@@ -110,6 +110,7 @@ class Instance:
     site: Site | None  # None for the `self` of a class that is analysed on its own
     caller: Caller | None = None
     is_module: bool = False
+    is_wrapper: bool = False  # it was built from other modules or tensors
     is_lasting: bool = False  # code that we do not see may have used it since it was made
     pending: Callable[[], None] | None = None  # its `__init__`, put off until an attribute is needed
 

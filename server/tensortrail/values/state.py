@@ -48,14 +48,17 @@ class State:
     def holds(self, atom: object) -> bool | None:
         known = self.path.get(atom)
         if known is None and type(atom) is AnyOf:
-            cases = [self.guard_holds(guard) for guard in atom.guards]
+            cases = [self.guard_holds(guard) for guard in atom]
             return True if True in cases else None if None in cases else False
         return known
 
     def guard_holds(self, guard: Guard) -> bool | None:
         settled: bool | None = True
+        path = self.path
         for atom, wanted in guard:
-            known = self.holds(atom)
+            known = path.get(atom)
+            if known is None and type(atom) is AnyOf:
+                known = self.holds(atom)
             if known is None:
                 settled = None
             elif known is not wanted:
