@@ -5,14 +5,17 @@ With `--probe` it only tells whether this Python can run the bundle. Old Pythons
 
 import os
 import sys
-from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 
 BUNDLE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "dist", "server")
 
 if sys.argv[1:] == ["--probe"]:
-    # The parser is native code, and its file name tells the Python version and ABI that it was built for.
-    if not any(os.path.exists(os.path.join(BUNDLE, "libcst", "native" + suffix)) for suffix in EXTENSION_SUFFIXES):
-        sys.exit("the server is not built for Python " + sys.version.split()[0] + " (" + EXTENSION_SUFFIXES[0] + ")")
+    # The parser is native code: it loads only on the Python version, processor and C library that it was built for.
+    parser = PathFinder.find_spec("libcst.native", [os.path.join(BUNDLE, "libcst")])
+    if parser is None:
+        sys.exit("the server is not built for this Python " + sys.version.split()[0])
+    module_from_spec(parser)
 else:
     sys.path.insert(0, BUNDLE)
     from tensortrail.lsp.server import serve

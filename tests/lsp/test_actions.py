@@ -40,6 +40,20 @@ async def test_fix_all_applies_only_safe_fixes(start):
     assert editor.text("model.py") == SOUND + WRITTEN_TO
 
 
+async def test_fix_all_leaves_what_a_closed_caller_makes_unsafe(start):
+    helper = "import torch\n\nweights = torch.nn.Softmax()\nweights(torch.zeros(2, 3))\n"
+    caller = "import torch\nfrom helper import weights\n\nweights(torch.zeros(2, 3, 4))\n"
+    editor = await start({"alone.py": helper, "helper.py": helper, "main.py": caller})
+    for name in ("helper.py", "alone.py"):
+        editor.open(name)
+        for _ in ("before the scan has ended", "straight after an edit"):
+            for action in await editor.actions(name, "import", "source.fixAll"):
+                editor.apply(action)
+            editor.replace(name, "\n", "\n\n")
+    assert "Softmax(dim=1)" in editor.text("alone.py")
+    assert "Softmax()" in editor.text("helper.py")
+
+
 async def test_hardening_is_always_on_offer_though_its_rule_is_off(start):
     editor = await start()
     editor.open("library.py", LIBRARY)

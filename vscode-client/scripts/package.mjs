@@ -14,7 +14,6 @@ const PYTHON_VERSIONS = ["3.11", "3.12", "3.13", "3.14"];
 const WHEEL_PLATFORMS = {
   "linux-x64": ["manylinux_2_28_x86_64", "manylinux2014_x86_64"],
   "linux-arm64": ["manylinux_2_28_aarch64", "manylinux2014_aarch64"],
-  "darwin-x64": ["macosx_12_0_x86_64"],
   "darwin-arm64": ["macosx_12_0_arm64"],
   "win32-x64": ["win_amd64"],
 };

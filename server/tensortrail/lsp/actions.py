@@ -1,5 +1,6 @@
 """Code actions. They are worked out from the ledger: not every editor hands a diagnostic's data back."""
 
+import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = "source.fixAll.tensortrail"
 HARDEN = "source.hardenViews.tensortrail"
 _HARDENING_RULE = "view-of-argument"
+_WAIT_FOR_SCAN_SECONDS = 30  # a save may be waiting
 
 
 class Actions:
@@ -34,19 +36,23 @@ class Actions:
         if _asked_for(QUICK_FIX, only):
             selection = _widened(file.span_of(uri, params.range), marks)
             actions += (action for mark in marks if overlap(mark.span, selection) for action in self._quick_fixes(mark))
-        if _asked_for(FIX_ALL, only):
-            here = (mark.finding for mark in marks if not mark.is_echo and file.locate(mark.span).uri == uri)
-            if edits := safe_edits(here):
-                actions.append(types.CodeAction("tensortrail: apply all safe fixes", FIX_ALL, edit=self._edit(edits)))
+        # Editors ask for every kind at each move of the cursor, so slow work waits until the user chooses it.
+        can_defer = self._session.editor.resolves_edits and not only
+        if _asked_for(FIX_ALL, only) and _safe_edits_in(file, uri, marks):
+            fix_all = types.CodeAction("tensortrail: apply all safe fixes", FIX_ALL, data={"uri": uri})
+            if only or self._session.diagnostics.all_callers_heard:
+                actions.append(await self.resolve(fix_all))
+            elif can_defer:
+                actions.append(fix_all)
         if _asked_for(HARDEN, only):
             harden = types.CodeAction("tensortrail: harden this file's views", HARDEN, data={"uri": uri})
-            # Editors ask for every kind at each move of the cursor, so the check waits until the user chooses it.
-            actions.append(harden if self._session.editor.resolves_edits and not only else await self.resolve(harden))
+            actions.append(harden if can_defer else await self.resolve(harden))
         return actions if self._session.store.open.get(file.path) is file else []
 
     async def resolve(self, action: types.CodeAction) -> types.CodeAction:
-        if action.kind == HARDEN and action.edit is None and isinstance(action.data, dict):
-            action.edit = self._edit(await self._hardening(action.data.get("uri", "")))
+        if action.edit is None and isinstance(action.data, dict):
+            find_edits = self._hardening if action.kind == HARDEN else self._all_safe_fixes
+            action.edit = self._edit(await find_edits(action.data.get("uri", "")))
         return action
 
     async def _settled(self, uri: str) -> TextFile | None:
@@ -56,6 +62,18 @@ class Actions:
             return None
         await session.until(lambda: session.is_settled(file.path) or session.store.holding(uri) is not file)
         return file if session.store.holding(uri) is file else None
+
+    async def _all_safe_fixes(self, uri: str) -> list[Edit]:
+        """Only after the first scan: a caller that has not been checked may rely on what a fix changes."""
+        session = self._session
+        try:
+            async with asyncio.timeout(_WAIT_FOR_SCAN_SECONDS):
+                await session.until(lambda: session.diagnostics.all_callers_heard)
+        except TimeoutError:
+            session.editor.warn("tensortrail fixed nothing: it is still checking the files that may call this one")
+            return []
+        file = await self._settled(uri)
+        return _safe_edits_in(file, uri, session.diagnostics.marks(file.path)) if file else []
 
     async def _hardening(self, uri: str) -> list[Edit]:
         session = self._session
@@ -92,6 +110,10 @@ class Actions:
 
     def _edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit:
         return workspace_edit(edits, self._session.store, versioned=self._session.editor.versions_edits)
+
+
+def _safe_edits_in(file: TextFile, uri: str, marks: list[Mark]) -> list[Edit]:
+    return safe_edits(mark.finding for mark in marks if not mark.is_echo and file.locate(mark.span).uri == uri)
 
 
 def _asked_for(kind: str, only: Iterable[str] | None) -> bool:

@@ -1,8 +1,8 @@
 """The engine's workspaces, one for each project, kept in step with the editor's buffers."""
 
-import threading
 import traceback
 from collections.abc import Callable, Collection, Mapping
+from copy import deepcopy
 from pathlib import Path
 
 from tensortrail.engine.workspace import Cancelled, Workspace
@@ -11,7 +11,6 @@ from tensortrail.project.cache import Outcome
 from tensortrail.rules.not_analysed import not_analysed
 
 Changes = Mapping[Path, str | None]  # a buffer's text, or None for "read the disk again"
-_STACK_BYTES = 255 << 20  # the engine recurses deeply; Windows refuses 256 MB
 
 
 class Analyser:
@@ -35,7 +34,8 @@ class Analyser:
 
     def workspace(self, imports: Imports) -> Workspace:
         if imports not in self._workspaces:
-            workspace = Workspace(imports.root, imports.environment, interactive=self._interactive)
+            environment = deepcopy(imports.environment)  # the engine fills it while the event loop may pickle it
+            workspace = Workspace(imports.root, environment, interactive=self._interactive)
             for path, text in self._texts.items():
                 workspace.set_text(path, text)
             self._workspaces[imports] = workspace
@@ -62,11 +62,3 @@ def with_changes(texts: dict[Path, str], changes: Changes) -> dict[Path, str]:
 
 def failure(path: Path, fault: str) -> Outcome:
     return Outcome((not_analysed(path, "tensortrail failed on this file; see its log"),), (str(path),), faults=(fault,))
-
-
-def start_deep_thread(work: Callable[[], None]) -> threading.Thread:
-    usual = threading.stack_size(_STACK_BYTES)
-    thread = threading.Thread(target=work, name="analysis", daemon=True)
-    thread.start()
-    threading.stack_size(usual)
-    return thread

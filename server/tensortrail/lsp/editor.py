@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lsprotocol import types
 from pygls.capabilities import get_capability  # type: ignore[attr-defined]
@@ -14,7 +14,6 @@ from pygls.lsp.server import LanguageServer
 
 from tensortrail.lsp.options import SECTION
 
-T = TypeVar("T")
 _PATIENCE_SECONDS = 5
 _WATCHERS = (
     types.FileSystemWatcher("**/*.{py,ipynb}"),
@@ -38,21 +37,21 @@ class Editor:
     def publish(self, uri: str, version: int | None, diagnostics: list[types.Diagnostic]) -> None:
         self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
 
-    def log(self, message: str, level: types.MessageType = types.MessageType.Info) -> None:
-        self._server.window_log_message(types.LogMessageParams(level, message))
-
     def log_faults(self, subject: Path | str, faults: Iterable[str]) -> None:
         for fault in faults:
             if hash(fault) not in self._faults:  # it would recur with every keystroke
                 self._faults.add(hash(fault))
-                self.log(f"tensortrail failed on {subject}:\n{fault}", types.MessageType.Error)
+                message = f"tensortrail failed on {subject}:\n{fault}"
+                self._server.window_log_message(types.LogMessageParams(types.MessageType.Error, message))
+
+    def warn(self, message: str) -> None:
+        text = message.replace("](", "] (")  # VS Code makes links, even to commands, of `[text](target)`
+        self._server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, text))
 
     def show_problems(self, problems: set[str]) -> None:
         """Each once, for as long as it lasts."""
         for problem in sorted(problems - self._problems):
-            # VS Code makes links, even to commands, of `[text](target)` in a message.
-            message = f"tensortrail uses its defaults, because of {problem}".replace("](", "] (")
-            self._server.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
+            self.warn(f"tensortrail is using defaults: {problem}")
         self._problems = problems
 
     def refresh_hints(self) -> None:
@@ -95,7 +94,7 @@ class Editor:
         return get_capability(self._server.client_capabilities, capability)
 
 
-async def _accepted(request: Awaitable[T]) -> bool:
+async def _accepted(request: Awaitable[object]) -> bool:
     try:
         await asyncio.wait_for(request, _PATIENCE_SECONDS)
     except (JsonRpcException, TimeoutError):

@@ -35,7 +35,7 @@ class Ledger:
         self._entries: dict[Path, _Entry] = {}
         self._found: dict[Path, dict[Path, list[Finding]]] = {}  # by the file they stand in, then by start
         self._changed_at: dict[Path, int] = {}  # latest last
-        self._witnesses: dict[Path, set[Path]] = {}
+        self._witnesses: dict[Path, dict[Path, bool]] = {}
 
     def starts(self) -> set[Path]:
         return {*self._entries, *self.due}
@@ -55,9 +55,12 @@ class Ledger:
         """Whether every report with a finding in `path` is up to date."""
         return self.due.keys().isdisjoint(self._found.get(path, {}))
 
-    def witnesses(self, path: Path) -> set[Path]:
-        """Other starts that added to what was known of `path` before it changed, and are yet to be heard again."""
-        return self._witnesses.get(path, set())
+    def witnesses(self, path: Path) -> dict[Path, bool]:
+        """Other starts that added to what was known of `path` before it changed, and are yet to be heard again.
+
+        True for one that added a whole finding.
+        """
+        return self._witnesses.get(path, {})
 
     def files_met(self) -> dict[str, bool]:
         """Whether each existed."""
@@ -72,7 +75,7 @@ class Ledger:
             self._changed_at.pop(path, None)
             self._changed_at[path] = self.now
             if witnesses := _witnesses(path, self._found.pop(path, {})):
-                self._witnesses.setdefault(path, set()).update(witnesses)
+                self._witnesses.setdefault(path, {}).update(witnesses)
         change = _Change(paths)
         self.due |= {start: None for start, entry in self._entries.items() if change.touches(entry)}
 
@@ -98,7 +101,7 @@ class Ledger:
             self._found.get(path, {}).pop(start, None)
         for path in [path for path, witnesses in self._witnesses.items() if start in witnesses]:
             affected.add(path)
-            self._witnesses[path].remove(start)
+            del self._witnesses[path][start]
             if not self._witnesses[path]:
                 del self._witnesses[path]
         return affected
@@ -108,15 +111,15 @@ def _names(paths: Iterable[Path | str]) -> frozenset[str]:
     return frozenset(sys.intern(str(path)) for path in paths)
 
 
-def _witnesses(path: Path, found: dict[Path, list[Finding]]) -> set[Path]:
+def _witnesses(path: Path, found: dict[Path, list[Finding]]) -> dict[Path, bool]:
     """Few of a helper's many callers tell anything new: another finding, a worse one, or that a fix is unsafe."""
     known = {(finding.span, finding.rule): finding for finding in found.pop(path, ())}
-    witnesses = set()
+    witnesses: dict[Path, bool] = {}
     for start, findings in found.items():
         for finding in findings:
             before = known.get((finding.span, finding.rule))
             after = merge([before, finding])[0] if before else finding
             if not before or replace(after, call=None) != replace(before, call=None):
                 known[finding.span, finding.rule] = after
-                witnesses.add(start)
+                witnesses[start] = witnesses.get(start) or not before
     return witnesses

@@ -9,9 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tensortrail.lsp.analyser import Analyser, Changes, start_deep_thread
+from tensortrail.lsp.analyser import Analyser, Changes
 from tensortrail.lsp.projects import Imports
 from tensortrail.project.cache import Cache, Outcome
+from tensortrail.project.deep_stack import start_deep_thread
 from tensortrail.project.digests import Digests
 
 LENGTH_BYTES = 8

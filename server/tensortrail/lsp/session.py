@@ -19,7 +19,7 @@ from tensortrail.lsp.worker import Worker
 from tensortrail.project.cache import Outcome
 
 # A fault that a caller causes would blink with each keystroke if its file were shown before that caller is heard.
-_WAIT_FOR_CALLERS_SECONDS = 0.03
+_WAIT_FOR_CALLERS_SECONDS = 0.3
 
 
 class Session:
@@ -114,10 +114,11 @@ class Session:
         if not self.diagnostics.all_callers_heard:
             self.diagnostics.all_callers_heard = True
             self._show(self.ledger.starts())
+            self.announce()
 
     def _show(self, paths: Iterable[Path]) -> None:
         for path in paths:
-            if path in self.store.open and self.ledger.witnesses(path):
+            if path in self.store.open and any(self.ledger.witnesses(path).values()):
                 asyncio.get_running_loop().call_later(_WAIT_FOR_CALLERS_SECONDS, self._publish, path)
             else:
                 self._publish(path)

@@ -7,8 +7,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from tensortrail.lsp.analyser import Analyser, Changes, start_deep_thread
+from tensortrail.lsp.analyser import Analyser, Changes
 from tensortrail.lsp.projects import Imports
+from tensortrail.project.deep_stack import start_deep_thread
 
 T = TypeVar("T")
 _Job = tuple[Changes, Collection[Imports], Callable[[Analyser], Any], Future[Any]]
