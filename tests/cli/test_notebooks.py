@@ -41,6 +41,18 @@ def test_fix_changes_no_other_byte_of_a_notebook(project):
         assert project.read(name) == text.replace("turned.view(6)", "turned.reshape(6)"), name
 
 
+def test_a_cell_may_be_indented_as_a_whole(project):
+    project.write(
+        {"A.IPYNB": notebook("  import torch", "def f():\n    pass", "\n  x = torch.zeros(2, 3).t()\n  x.view(6)")}
+    )
+    assert [(found["cell"], found["line"], found["column"], found["rule"]) for found in project.findings()] == [
+        (3, 3, 5, VIEW)
+    ]
+    assert "3 |   x.view(6)\n" in project.check().text
+    assert project.check("--fix").status == 0
+    assert '"  x.reshape(6)"' in project.read("A.IPYNB")
+
+
 def test_a_notebook_can_come_through_standard_input(project):
     [found] = project.findings("--stdin-filename", "new.ipynb", stdin=notebook("", FAULTY).encode())
     assert (found["cell"], found["line"]) == (2, 4)

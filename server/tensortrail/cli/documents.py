@@ -50,7 +50,7 @@ class Document:
     def lines(self) -> list[str]:
         """As the user wrote them, magics included; none if the file cannot be read."""
         try:
-            return ("\n".join(self.notebook.cells) if self.notebook else self.text).split("\n")
+            return self.notebook.written_lines() if self.notebook else self.text.split("\n")
         except Unreadable:
             return []
 

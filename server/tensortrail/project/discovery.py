@@ -50,7 +50,7 @@ def _walk(top: Path, settings: Settings) -> Iterator[Path]:
         for name, entry in entries.items():
             # Like git, never enter a linked folder: it may loop, or hold a whole data set.
             is_folder = entry.is_dir(follow_symlinks=False)
-            wanted = name not in _TOOL_FOLDERS if is_folder else name.endswith(SUFFIXES)
+            wanted = name not in _TOOL_FOLDERS if is_folder else name.lower().endswith(SUFFIXES)
             if not wanted or _ignored(entry.path, is_folder, ignores):
                 continue
             if settings.excludes(entry.path, is_folder=is_folder):

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
 from pathlib import Path
 
 from tensortrail.findings import Finding
@@ -12,8 +11,9 @@ from tensortrail.project.lines import with_lf
 from tensortrail.syntax.masking import bracket_balance, mask
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
+_INDENTED = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]++\S")
 _RUN_THEIR_CELL = frozenset({"capture", "debug", "prun", "time", "timeit"})
-_TARGETS = r"(?P<indent>[ \t]*)(?P<targets>[\w.,()\[\] *]++=[ \t]*)?"
+_TARGETS = r"(?P<indent>[ \t]*+)(?P<targets>[\w.,()\[\] *]++=[ \t]*)?"
 _TIMED = re.compile(_TARGETS + r"(?P<magic>%time[ \t]+)(?!(?:for|while|if|with)\b)(?=\w)")
 _REST = r"(?:\\\n|[^\n])*"
 _MAGIC = re.compile(
@@ -30,13 +30,32 @@ class Notebook:
 
     def __init__(self, cells: Sequence[str]) -> None:
         self.cells = tuple(map(with_lf, cells))
-        self.text = "".join(_as_python(cell) + "\n" for cell in self.cells)
-        self._first_lines = list(accumulate((cell.count("\n") + 1 for cell in self.cells[:-1]), initial=1))
+        self._heights = [cell.count("\n") + 1 for cell in self.cells]
+        self._first_lines = []
+        pieces, line = [], 1
+        for cell in self.cells:
+            python = _as_python(cell) + "\n"
+            if _INDENTED.match(python):  # IPython allows a whole cell to be indented
+                pieces.append("if 1:\n")
+                line += 1
+            self._first_lines.append(line)
+            pieces.append(python)
+            line += python.count("\n")
+        self.text = "".join(pieces)
 
     def locate(self, line: int) -> tuple[int, int]:
         """The cell that a line of `text` lies in, and the line within that cell."""
         cell = bisect_right(self._first_lines, line) - 1
+        if cell < 0 or (cell + 1 < len(self.cells) and line > self.line_of(cell, self._heights[cell])):
+            return cell + 1, 1  # the header of an indented cell
         return cell, line - self._first_lines[cell] + 1
+
+    def written_lines(self) -> list[str]:
+        """For each line of `text`, what the user wrote there."""
+        lines = self.text.split("\n")
+        for first, height, cell in zip(self._first_lines, self._heights, self.cells, strict=True):
+            lines[first - 1 : first - 1 + height] = cell.split("\n")
+        return lines
 
     def line_of(self, cell: int, line: int) -> int:
         """The line of `text` for a line of a cell."""
@@ -81,7 +100,8 @@ def _statements(cell: str) -> Iterator[str]:
             stand_in = magic["targets"] + "get_ipython()" if magic["targets"] else "pass"
             yield magic["indent"] + stand_in + "\n" * magic[0].count("\n")
             start = magic.end()
-            code = cell[:start] + mask(cell[start:])  # a shell line's quotes need not pair up
+            if not code.startswith("\n", start):  # a shell line's quotes need not pair up
+                code = cell[:start] + mask(cell[start:])
         end = _statement_end(code, start)
         yield cell[start:end]
         start = end

@@ -23,7 +23,7 @@ def read_source(path: Path) -> str:
 
 
 def is_notebook(path: Path) -> bool:
-    return path.suffix == ".ipynb"
+    return path.suffix.lower() == ".ipynb"
 
 
 def size_limit(path: Path) -> int:
@@ -47,6 +47,7 @@ def check_size(path: Path, size: int) -> None:
 
 
 def source_of(path: Path, data: bytes) -> str:
+    check_size(path, len(data))
     if is_notebook(path):
         return parse_notebook(data).text
     try:
