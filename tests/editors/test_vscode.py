@@ -83,7 +83,8 @@ def test_imports_follow_the_python_extensions_selection_though_it_is_too_old_for
     extensions = [vsix, python_extension(tmp_path)]
     with vscode(tmp_path, model, extensions, settings={"standIn.interpreters": interpreters}) as window:
         window.squiggles().first.wait_for()
-        window.until(lambda: f"Passed over {interpreters[0]}: too old" in window.log())
+        window.until(lambda: "Starting the server" in window.log())
+        assert f"Passed over {interpreters[0]}: too old" in window.log()
         window.choose(">Select the next interpreter", "Select the next interpreter")
         window.squiggles().first.wait_for(state="detached")
         assert window.log().count("Starting the server") == 1

@@ -14,7 +14,7 @@ from pygls.lsp.server import LanguageServer
 
 from tensortrail.lsp.options import SECTION
 
-_PATIENCE_SECONDS = 5
+_PATIENCE_SECONDS = 10
 _WATCHERS = (
     types.FileSystemWatcher("**/*.{py,ipynb}"),
     types.FileSystemWatcher("**/pyproject.toml"),

@@ -16,7 +16,7 @@ from tensortrail.project.deep_stack import start_deep_thread
 from tensortrail.project.digests import Digests
 
 LENGTH_BYTES = 8
-_NICENESS = 10
+_NICENESS = 5
 _STORE_EVERY_SECONDS = 30
 
 
