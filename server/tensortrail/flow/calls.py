@@ -232,9 +232,9 @@ def function_node(m: Machine, function: FunctionValue) -> ir.Function | None:
 
 
 def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, site: Site) -> Value:
-    is_followed, is_idle = (True, False) if function.scope else relevance.is_worth_following(m, function, arguments)
+    worth = relevance.worth(m, function, arguments)
     m.is_result_unused = False
-    if not is_followed:
+    if worth is relevance.Worth.NOTHING:
         return unknown_call(m, arguments.rest() if function.owner else arguments, site, is_layer=True)
     receiver = arguments.get(0, "") if function.owner else None
     is_affordable = m.fuel > m.floor and len(m.active) < _DEEPEST_CALL
@@ -245,7 +245,7 @@ def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, si
         return result
     context = m.context
     outer = context.caller, context.is_guarded, m.floor, m.idle_depth
-    m.idle_depth += is_idle
+    m.idle_depth += worth is relevance.Worth.RESULT
     name = f"{function.owner.name}.{node.name}" if function.owner else node.name
     context.caller = Caller(site, name, context.caller)
     # One call may not use up what the rest of its caller needs.

@@ -31,11 +31,12 @@ def earlier(
     """Runs what happened at another time, untouched by the branch, the calls and the budget in force."""
     context = m.context
     saved = context.caller, context.is_muted, context.frozen_time, context.expected, m.active, m.fuel, m.floor
+    idle_depth, m.idle_depth = m.idle_depth, 0
     context.caller, context.is_muted, context.frozen_time = caller, is_muted or context.is_muted, time
     context.expected, m.active, m.floor = frozenset(), [], m.fuel - fuel
     result = m.state.detached(action, path)
     context.caller, context.is_muted, context.frozen_time, context.expected, m.active, fuel_before, m.floor = saved
-    m.fuel = (fuel_before + m.fuel) // 2
+    m.fuel, m.idle_depth = (fuel_before + m.fuel) // 2, idle_depth
     return result
 
 

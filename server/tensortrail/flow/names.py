@@ -1,18 +1,17 @@
 """Variables, globals and imports. A global gets its value when it is first asked for."""
 
 import builtins
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from tensortrail.flow import classes, lifetimes
 from tensortrail.flow.machine import Frame, Machine, evaluates, executes
 from tensortrail.library import dispatch
-from tensortrail.project.imports import NEVER_READ, Package
-from tensortrail.project.modules import Module
+from tensortrail.project.imports import Package
+from tensortrail.project.lookup import Found, Library, Variable
 from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition
-from tensortrail.values.objects import Choice, External, FunctionValue, Scope
+from tensortrail.values.objects import Choice, DictValue, External, FunctionValue, ListValue, Scope
 from tensortrail.values.state import ABSENT
 from tensortrail.values.unknown import Unknown, Value
 
@@ -42,7 +41,7 @@ def _name(m: Machine, node: ir.Name) -> Value:
         value = global_value(m, m.frame.definition.path, name)
     if type(value) is Choice:
         value = m.state.narrow(value)
-    return imported(m, value.path, value.node) if type(value) is _Deferred else value
+    return _imported(m, value) if type(value) is _Deferred else value
 
 
 def bind_name(m: Machine, name: str, value: Value) -> None:
@@ -70,52 +69,39 @@ def _outer(m: Machine, node: ir.Outer) -> None:
 
 
 def global_value(m: Machine, path: Path, name: str) -> Value:
-    value = _module_level(m, path, name, set())
-    if value is ABSENT:
-        special = "__main__" if m.main == path else path.stem
-        value = m.globals_of(path)[name] = special if name == "__name__" else _BUILTINS.get(name) or Unknown(name)
-    return value
-
-
-def package_member(m: Machine, package: Package, name: str, seen: set[tuple[Path, str]] | None = None) -> Value:
-    value = _module_level(m, package.file, name, seen or set()) if package.file else ABSENT
-    if value is ABSENT:
-        value = m.project.submodule(package, name, m.footprint) or ABSENT
-    return Unknown(name) if value is ABSENT else value
-
-
-def _module_level(m: Machine, path: Path, name: str, seen: set[tuple[Path, str]]) -> Value:
     store = m.globals_of(path)
-    if name in store:
-        return store[name]
-    module = m.module(path)
-    if module is None or (path, name) in seen:
-        return ABSENT
-    seen.add((path, name))
-    binding = module.binding(name)
-    value: Value = ABSENT
-    if isinstance(binding, Definition):
-        value = defined(m, binding)
-    elif isinstance(binding, ir.Import):
-        value = imported(m, path, binding, seen)
-    elif binding and m.main != path:
-        value = _assigned(m, module, name, binding)
-    if value is ABSENT and not name.startswith("_") and name not in _BUILTINS:
-        value = _star_imported(m, module, name, seen)
-    if value is not ABSENT:
+    value = store.get(name, ABSENT)
+    if value is ABSENT:
+        module = m.module(path)
+        if module and (module.may_bind(name) or (name not in _BUILTINS and module.star_imports)):
+            value = _value_of(m, m.reach.lookup.member(Package(path), name), name)
+        if value is ABSENT:
+            special = "__main__" if m.main == path else path.stem
+            value = special if name == "__name__" else _BUILTINS.get(name) or Unknown(name)
         store[name] = value
     return value
 
 
-def _star_imported(m: Machine, module: Module, name: str, seen: set[tuple[Path, str]]) -> Value:
-    for node in module.star_imports:
-        source = _source(m, module.path, node)
-        if isinstance(source, Package) and source.file:
-            if (value := _module_level(m, source.file, name, seen)) is not ABSENT:
-                return value
-        elif isinstance(source, External) and dispatch.is_modelled(f"{source.name}.{name}"):
-            return dispatch.member(source.name, name)
-    return ABSENT
+def package_member(m: Machine, package: Package, name: str) -> Value:
+    value = _value_of(m, m.reach.lookup.member(package, name), name)
+    return Unknown(name) if value is ABSENT else value
+
+
+def _value_of(m: Machine, found: Found, name: str) -> Value:
+    m.footprint.modules.update(found.footprint.modules)
+    m.footprint.absent |= found.footprint.absent
+    target = found.target
+    if isinstance(target, Definition):
+        return defined(m, target)
+    if isinstance(target, Library):
+        return dispatch.member(target.module, target.member) if target.member else External(target.module)
+    if isinstance(target, Variable):
+        store = m.globals_of(target.path)
+        if target.name not in store and m.main != target.path and (value := _assigned(m, target)) is not ABSENT:
+            store[target.name] = value
+        return store.get(target.name, ABSENT)
+    exporters = (module for module in found.library_stars if dispatch.is_modelled(f"{module}.{name}"))
+    return target or next((dispatch.member(module, name) for module in exporters), ABSENT)
 
 
 def defined(m: Machine, definition: Definition) -> Value:
@@ -128,24 +114,19 @@ def defined(m: Machine, definition: Definition) -> Value:
     return m.definitions[definition]
 
 
-def _source(m: Machine, importer: Path, node: ir.Import) -> Value:
-    if not node.level and node.module.partition(".")[0] in NEVER_READ:
-        return External(node.module)
-    return m.project.resolve(importer, node.level, node.module, m.footprint) or External(node.module)
+def _imported(m: Machine, deferred: _Deferred) -> Value:
+    value = _value_of(m, m.reach.lookup.imported(deferred.path, deferred.node), deferred.node.name)
+    return Unknown(deferred.node.name) if value is ABSENT else value
 
 
-def imported(m: Machine, importer: Path, node: ir.Import, seen: set[tuple[Path, str]] | None = None) -> Value:
-    source = _source(m, importer, node)
-    if node.member is None:
-        return source
-    if isinstance(source, Package):
-        return package_member(m, source, node.member, seen)
-    return dispatch.member(source.name, node.member) if isinstance(source, External) else Unknown()
-
-
-def _assigned(m: Machine, module: Module, name: str, statements: list[Definition]) -> Value:
+def _assigned(m: Machine, variable: Variable) -> Value:
     """Runs the statements that bind or change one global. Their own faults show when that file is checked."""
-    if name in module.rebound_globals or any(len(statement.text) > _LONGEST_GLOBAL for statement in statements):
+    module, name, statements = m.module(variable.path), variable.name, variable.statements
+    if (
+        module is None
+        or name in module.rebound_globals
+        or any(len(statement.text) > _LONGEST_GLOBAL for statement in statements)
+    ):
         return Unknown(name)
     m.globals_of(module.path)[name] = Unknown(name)  # for a statement that reads what it binds
 
@@ -157,8 +138,7 @@ def _assigned(m: Machine, module: Module, name: str, statements: list[Definition
 
     value = lifetimes.earlier(m, run, fuel=_GLOBAL_FUEL, is_muted=True)
     del m.globals_of(module.path)[name]
-    is_changed = re.search(rf"\b{re.escape(name)}(?:\.(?:append|extend|update|add)\(|\[.*\]\s*=)", module.text)
-    lifetimes.share(m, value, bool(is_changed))
+    lifetimes.share(m, value, isinstance(value, (ListValue, DictValue)) and name in module.changed_containers)
     if isinstance(value, Unknown) and not value.name:
         value.name = name
     return value

@@ -5,20 +5,23 @@ arguments may cause inside, or for a result that may be strided or on the host.
 """
 
 import re
+from enum import Enum, auto
 from functools import lru_cache
 
 from tensortrail.flow import lifetimes
 from tensortrail.flow.machine import Machine
 from tensortrail.library import placement
 from tensortrail.project.reach import HOST, SOFTMAX, STRIDES, VIEWS, own_traits
+from tensortrail.syntax.definitions import Definition
 from tensortrail.values.objects import Arguments, Bound, ClassValue, External, FunctionValue, Instance
-from tensortrail.values.places import Device, Where
+from tensortrail.values.places import Where
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown
+from tensortrail.values.unknown import Unknown, Value
 
 _DEEPEST_IDLE_CALL = 3
-_MAKES_OBJECTS = re.compile(
-    r"\b(?:nn|partial|lambda|device|cuda)\b|(?<!raise )\b[A-Z]\w*[a-z]\w*\(|_layer|\bself\.\w+\s*=[^=]"
+_SHORT = 20  # lines
+_BUILDS = re.compile(
+    r"\bnn\.[A-Z]\w*\(|\btorch\.\w+\(|\bpartial\(|(?:return|[=(\[,])\s*(?:[A-Z]\w*[a-z]\w*|\w*(?:layer|conv|block|model|norm|net|cls)\w*)\("
 )
 _CHANGES_OBJECTS = re.compile(
     r"\bself\.\w+\s*=[^=]|\.(?:register_\w+|add_module|append|extend|insert|update|to|cuda|__init__)\(|setattr\("
@@ -26,9 +29,16 @@ _CHANGES_OBJECTS = re.compile(
 _TELLING = (Where.HOST, Where.CARD, Where.SAVED)
 
 
-def is_worth_following(m: Machine, function: FunctionValue, arguments: Arguments) -> tuple[bool, bool]:
-    """Whether to follow the call, and whether it is idle: followed for its result alone."""
+class Worth(Enum):
+    NOTHING = auto()
+    RESULT = auto()  # it cannot fail for its arguments, but what it gives may matter
+    ALL = auto()
+
+
+def worth(m: Machine, function: FunctionValue, arguments: Arguments) -> Worth:
     definition = function.definition
+    if function.scope or definition.name == "__init__":
+        return Worth.ALL
     receiver = arguments.get(0, "") if function.owner else None
     given = [
         value for argument in arguments.values() for value in lifetimes.contents(m, argument) if value is not receiver
@@ -36,43 +46,67 @@ def is_worth_following(m: Machine, function: FunctionValue, arguments: Arguments
     tensors = [
         value for value in given if isinstance(value, Tensor) or (isinstance(value, Unknown) and _may_be_tensor(value))
     ]
-    if any(_is_telling(m, value) for value in tensors) or definition.name == "__init__":
-        return True, False
+    if any(_is_telling(m, value) for value in tensors):
+        return Worth.ALL
     m.skipped.add(definition)
-    if not tensors:
-        is_given_objects = any(
-            isinstance(value, (Instance, FunctionValue, Bound, ClassValue, External, Device)) for value in given
-        )
-        if m.is_result_unused and not _CHANGES_OBJECTS.search(definition.code) and m.is_building:
-            return False, True
-        return is_given_objects or own_traits(definition) & ~STRIDES > 0 or _makes_objects(
-            definition.code, definition.text
-        ), False
-    if isinstance(receiver, Instance) and _holds_surprises(m, receiver):
-        return True, False
-    if any(isinstance(value, (Instance, FunctionValue, Bound)) for value in given) and m.idle_depth < 2:
-        return True, True
-    if receiver is m.frame.receiver and receiver is not None and m.context.caller is None:
-        return True, False  # it may have no run of its own
+    is_given_code = any(isinstance(value, (Instance, FunctionValue, Bound, ClassValue, External)) for value in given)
+    if m.is_building and not tensors:
+        return _worth_while_building(m, definition, is_given_code)
+    is_own_method = receiver is not None and receiver is m.frame.receiver
+    if (is_own_method and m.context.caller is None) or (
+        isinstance(receiver, Instance) and _holds_surprises(m, receiver)
+    ):
+        return Worth.ALL
     if m.idle_depth >= _DEEPEST_IDLE_CALL:
-        return False, True
-    is_whole_object = isinstance(receiver, Instance) and "self." in definition.code
-    wholes = (
-        [base.definition for base in receiver.kind.ancestry if isinstance(base, ClassValue)][:2]
-        if is_whole_object and isinstance(receiver, Instance) and isinstance(receiver.kind, ClassValue)
-        else [definition]
+        return Worth.NOTHING
+    if not tensors:
+        is_wanted = is_given_code or own_traits(definition) or _builds(definition.code) or _tells_of_devices(definition)
+    else:
+        is_wanted = is_given_code or _result_may_matter(m, definition, receiver, tensors)
+    return Worth.RESULT if is_wanted else Worth.NOTHING
+
+
+def _worth_while_building(m: Machine, definition: Definition, is_given_code: bool) -> Worth:
+    if m.is_result_unused:
+        changes = _CHANGES_OBJECTS.search(definition.code) and (
+            is_given_code or _builds(definition.code) or _is_short(definition)
+        )
+        return Worth.ALL if changes else Worth.NOTHING
+    is_wanted = (
+        is_given_code or own_traits(definition) & HOST or _builds(definition.code) or _tells_of_devices(definition)
     )
-    wanted = HOST | SOFTMAX | (STRIDES if m.reaches_view else 0)
+    return Worth.ALL if is_wanted else Worth.NOTHING
+
+
+def _result_may_matter(m: Machine, definition: Definition, receiver: Value, tensors: list[Tensor | Unknown]) -> bool:
     if m.context.caller is None and own_traits(m.frame.definition) & (VIEWS | SOFTMAX):
-        return True, True  # the shape of its result may matter
+        return True  # if only for its shape
     if own_traits(definition) & VIEWS and any(value.supply for value in tensors):
-        return True, True
-    return any(m.traits(whole, 1) & wanted for whole in wholes), True
+        return True
+    wholes = [definition]
+    if (
+        isinstance(receiver, Instance)
+        and isinstance(receiver.kind, ClassValue)
+        and "self" in definition.code.partition("\n")[2]
+    ):
+        wholes = [base.definition for base in receiver.kind.ancestry if isinstance(base, ClassValue)][:2]
+    return any(m.traits(whole, 1) & (HOST | SOFTMAX | STRIDES * m.reaches_view) for whole in wholes)
+
+
+def _is_short(definition: Definition) -> bool:
+    return definition.code.count("\n") < _SHORT
+
+
+def _tells_of_devices(definition: Definition) -> bool:
+    return _is_short(definition) and (
+        "device" in definition.name.lower() or '"cuda' in definition.text or "'cuda" in definition.text
+    )
 
 
 @lru_cache(maxsize=4096)
-def _makes_objects(code: str, text: str) -> bool:
-    return bool(_MAKES_OBJECTS.search(code.partition("\n")[2] or code)) or "cuda" in text or "torch." in code
+def _builds(code: str) -> bool:
+    """Whether it may make a layer, a tensor or an object that holds them."""
+    return bool(_BUILDS.search(code, code.find(":\n") + 1))
 
 
 def _may_be_tensor(value: Unknown) -> bool:

@@ -16,7 +16,7 @@ NEVER_READ = sys.stdlib_module_names | frozenset(
     "typing_extensions pytest tqdm yaml huggingface_hub safetensors packaging requests accelerate lightning "
     "pytorch_lightning deepspeed wandb".split()
 )
-_MOST_MODULES = 600
+_MOST_MODULES = 1000
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """One file's definitions, and which of them binds each top-level name."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from tensortrail.syntax import ir
@@ -12,7 +12,11 @@ WORD = re.compile(r"[^\W\d]\w*")
 _LINE_END = re.compile(r"\r\n?")
 _COMPOUND = re.compile(r"\s*(?:if|try|with|for|while|match|class|import|from)\b|\s*@")
 _TARGETS = re.compile(r"[^=]*(?:=\s*\w+\s*(?==[^=]))*")
+_STAR = re.compile(r"import\s*\*")
 _MAIN_GUARD = re.compile(r"if\W+__name__\s*==")
+_CHANGED_CONTAINER = re.compile(r"(?<![\w.])(\w+)(?:\.(?:append|extend|update|add)\(|\[[^\[\]]*\]\s*=)")
+_BOUND = re.compile(r"(?:^|[:;,(]|\b(?:as|for)\s)[ \t]*(\w++)(?!\s*\()|\b(?:def|class)\s+(\w+)", re.MULTILINE)
+_LONGEST_SEARCH = 50_000
 
 Binding = Definition | ir.Import | list[Definition] | None
 
@@ -21,8 +25,13 @@ class Module:
     def __init__(self, path: Path, text: str, earlier: "Module | None" = None) -> None:
         self.path = path
         self.text = _LINE_END.sub("\n", text.removeprefix("\ufeff"))
-        self.definitions = split_definitions(path, self.text, earlier.definitions if earlier else None)
+        self._earlier = earlier.definitions if earlier else None
         self._bindings: dict[str, Binding] = {}
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        earlier, self._earlier = self._earlier, None
+        return split_definitions(self.path, self.text, earlier)
 
     @cached_property
     def live(self) -> frozenset[Definition]:
@@ -50,6 +59,10 @@ class Module:
         return frozenset(name for line in lines for name in WORD.findall(line))
 
     @cached_property
+    def changed_containers(self) -> frozenset[str]:
+        return frozenset(_CHANGED_CONTAINER.findall(self.text))
+
+    @cached_property
     def _mentions(self) -> dict[str, list[Definition]]:
         """For each name, the definitions that may bind or change it."""
         found: dict[str, list[Definition]] = {}
@@ -71,7 +84,9 @@ class Module:
     @cached_property
     def star_imports(self) -> list[ir.Import]:
         """The last one first."""
-        statements = [d for d in self.definitions if d.kind == "statement" and re.search(r"import\s*\*", d.code)]
+        if not _STAR.search(self.text):
+            return []
+        statements = [d for d in self.definitions if d.kind == "statement" and _STAR.search(d.code)]
         return [node for d in reversed(statements) for node in _imports(lowered(d).body) if node.name == "*"]
 
     def may_bind(self, name: str) -> bool:
@@ -95,14 +110,16 @@ class Module:
                 for node in _imports(lowered(definition).body):
                     if node.name == name:
                         return node
-            if re.search(
-                rf"(?:^|[:;,(]|\b(?:as|def|class|for)\s)[ \t]*{re.escape(name)}\b(?!\s*\()|(?:def|class)\s+{re.escape(name)}\b",
-                definition.code,
-                re.M,
+            if not definition.code.startswith(("import ", "from ")) and name in _bound_names(
+                definition.code[:_LONGEST_SEARCH]
             ):
-                if not definition.code.startswith(("import ", "from ")):
-                    statements.insert(0, definition)
+                statements.insert(0, definition)
         return statements or None
+
+
+@lru_cache(maxsize=256)
+def _bound_names(code: str) -> frozenset[str]:
+    return frozenset(first or second for first, second in _BOUND.findall(code))
 
 
 def _imports(body: list[ir.Node]) -> list[ir.Import]:
