@@ -50,13 +50,19 @@ def cat(call: Call, tensors: list[Tensor | Many], dim: Value) -> Value:
 
 @op("stack", "tensors[] dim=0", method=False)
 def stack(call: Call, tensors: list[Tensor | Many], dim: Value) -> Value:
+    """A `cat` along `dim`, which is then split; only a new last axis is made first."""
     parts = members(tensors)
-    if parts and type(dim) is int:
-        wider = [unsqueeze(call, part, dim) for part in parts]
-        model = max(wider, key=lambda part: part.rank is not None)
-        count = number() if any(isinstance(item, Many) for item in tensors) else len(parts)
-        return in_suggested_format(call, with_size(call, model, dim, count), wider)
-    raise Unmodelled
+    if not parts or type(dim) is not int:
+        raise Unmodelled
+    model = max(parts, key=lambda part: part.rank is not None)
+    count = number() if any(isinstance(item, Many) for item in tensors) else len(parts)
+    if model.rank is not None and (position := dim % (model.rank + 1)) < model.rank:
+        size = model.shape[position]
+        joined = in_suggested_format(call, with_size(call, model, position, times(count, amount(size))), parts)
+        return joined.with_axes(layouts.replaced(joined.axes, position, [count, size]))
+    return in_suggested_format(
+        call, with_size(call, unsqueeze(call, model, dim), dim, count), [unsqueeze(call, part, dim) for part in parts]
+    )
 
 
 @op("hstack vstack row_stack dstack column_stack", "tensors[]", method=False)

@@ -8,7 +8,7 @@ from tensortrail.values import layouts
 from tensortrail.values.layouts import Axes
 from tensortrail.values.objects import Many, SliceValue
 from tensortrail.values.ranks import Run, amount
-from tensortrail.values.sizes import Size, factors, over
+from tensortrail.values.sizes import Size, factors, over, symbols
 from tensortrail.values.tensors import GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Value, number
 
@@ -49,7 +49,7 @@ def sliced(context: Context, axes: Axes, index: int, cut: SliceValue) -> Axes:
 
 
 def _piece(call: Call, x: Tensor, index: int, size: Size, is_proper: bool = False) -> Tensor:
-    is_open = is_proper and not isinstance(over(amount(x.axes[index].size), size), int)
+    is_open = is_proper and bool(symbols(over(amount(x.axes[index].size), size)))
     return call.alias(x, layouts.resized(x.axes, index, size, skipped=number() if is_open else None), TAKES_PART)
 
 

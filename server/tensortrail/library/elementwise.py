@@ -109,7 +109,7 @@ def _is_float(dtype: str | None) -> bool:
 
 
 @op(
-    "neg negative pos abs absolute sign sgn ceil floor round trunc frac square relu invert bitwise_not nan_to_num",
+    "neg negative abs absolute sign sgn ceil floor round trunc frac square relu invert bitwise_not nan_to_num",
     "input!",
 )
 @op("relu6 hardtanh threshold", "input!", method=False)
@@ -159,7 +159,7 @@ def flip(call: Call, x: Tensor) -> Value:
     return pointwise(call, [x])
 
 
-@op("detach data requires_grad pin_memory share_memory conj as_subclass", "input!")
+@op("pos detach data requires_grad pin_memory share_memory conj as_subclass", "input!")
 @op("identity autograd.Variable", "input!", method=False)
 def unchanged(call: Call, x: Tensor) -> Value:
     return call.alias(x, x.axes)

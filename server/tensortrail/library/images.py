@@ -6,6 +6,7 @@ from tensortrail.library.combining import in_suggested_format
 from tensortrail.library.context import Unmodelled
 from tensortrail.library.reshaping import window_count
 from tensortrail.library.table import Call, op
+from tensortrail.values.layouts import looks_channels_last
 from tensortrail.values.objects import Many
 from tensortrail.values.ranks import Extent, amount
 from tensortrail.values.sizes import SIZE_TYPES, Size, over, times
@@ -58,7 +59,8 @@ def _like_input(call: Call, shape: Sequence[Extent], x: Tensor) -> Tensor:
     if len(shape) == 4 and call.name[-2:] != "3d":
         return in_suggested_format(call, shape, [x], ASSUMED_LAYOUT)
     # In one and three dimensions, and without a batch axis, kernels differ.
-    return call.fresh(shape, doubts=x.doubts & ASSUMED_LAYOUT if x.is_plain else UNCLEAR_LAYOUT)
+    is_clear = x.is_plain and not looks_channels_last(x.axes)
+    return call.fresh(shape, doubts=x.doubts & ASSUMED_LAYOUT if is_clear else UNCLEAR_LAYOUT)
 
 
 @op("conv1d conv2d conv3d", "input! weight! bias? stride=1 padding=0 dilation=1", method=False)
@@ -87,7 +89,8 @@ def convolution(
         plane = _window_sizes(call, plane, weight.shape[2:], stride, 0 if padding == "valid" else padding, dilation)
     shape = [*x.shape[: -spatial - 1], channels, *plane]
     if spatial == 1:
-        return call.fresh(shape, doubts=0 if weight.is_plain else UNCLEAR_LAYOUT)
+        is_clear = weight.is_plain and (x.shape[-2] != 1 or x.axes[-2].depth < x.axes[-1].depth)
+        return call.fresh(shape, doubts=0 if is_clear else UNCLEAR_LAYOUT)
     return _like_input(call, shape, weight if weight.trail and len(shape) == spatial + 2 else x)
 
 

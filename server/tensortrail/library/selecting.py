@@ -1,6 +1,6 @@
 """Operators that pick or place elements by index. Their kernels want every tensor on one device."""
 
-from tensortrail.library.elementwise import pointwise
+from tensortrail.library.elementwise import broadcast, pointwise
 from tensortrail.library.reductions import with_size
 from tensortrail.library.table import Call, op
 from tensortrail.values.objects import Many
@@ -40,9 +40,13 @@ def unknown_vector(call: Call, *_: Value) -> Value:
 
 @op("scatter scatter_add scatter_reduce", "input! dim index! src?")
 @op("index_add index_copy", "input! dim index! source!")
-@op("masked_scatter", "input! mask! source!")
 def scatter(call: Call, x: Tensor, *_: Value) -> Value:
     return call.fresh(x.shape, doubts=0 if x.is_plain else UNCLEAR_LAYOUT)
+
+
+@op("masked_scatter", "input! mask! source!")
+def masked_scatter(call: Call, x: Tensor, mask: Tensor, _: Tensor) -> Value:
+    return call.fresh(broadcast(call, [x, mask])[0], doubts=0 if x.is_plain else UNCLEAR_LAYOUT)
 
 
 @op("index_fill", "input! dim index!")
@@ -55,7 +59,7 @@ def nonzero(call: Call, x: Tensor, as_tuple: Value) -> Value:
     if as_tuple is False:
         return call.fresh([number(), number() if x.rank is None else x.rank], "int64", UNCLEAR_LAYOUT)
     indices = call.fresh([number()], "int64", UNCLEAR_LAYOUT)
-    return (Many(indices),) if x.rank is None else (indices,) * x.rank
+    return (Many(indices),) if x.rank is None else (indices,) * max(x.rank, 1)
 
 
 @op("bucketize", "input! boundaries!", method=False)

@@ -183,6 +183,10 @@ def apply(
         except Unmodelled:
             result = call.unknown()
             result.storages = values[0].storages if values and isinstance(values[0], Tensor) else result.storages
+        if arguments.keywords and isinstance(result, Tensor) and not in_place:
+            result = _with_options(
+                result, {name: value for name, value in arguments.keywords.items() if name not in row.names}
+            )
         if in_place and isinstance(target := values[0], Tensor):
             context.write_to(target)
             if row.name not in RESHAPES_IN_PLACE:
@@ -200,6 +204,16 @@ def apply(
 
 
 RESHAPES_IN_PLACE = frozenset(("t", "transpose", "swapaxes", "swapdims", "squeeze", "unsqueeze", "resize", "resize_as"))
+
+
+def _with_options(result: Tensor, ignored: dict[str, Value]) -> Tensor:
+    """Many operators take these, and few rows need to know."""
+    if ignored.keys().isdisjoint(("dtype", "out_int32", "memory_format")):
+        return result
+    result = result.with_axes(result.axes, UNCLEAR_LAYOUT * ("memory_format" in ignored))
+    result.dtype = None
+    result.trail = None if "memory_format" in ignored else result.trail
+    return result
 
 
 def _prepared(call: Call, row: Op, values: list[Value]) -> list[Value]:
