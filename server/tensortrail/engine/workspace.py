@@ -12,7 +12,7 @@ from tensortrail.flow.entries import Runner
 from tensortrail.flow.machine import Cancelled, Machine
 from tensortrail.flow.observer import Observer
 from tensortrail.flow.starts import Chooser, Unit, units_of
-from tensortrail.library.events import Event, SuppliedView
+from tensortrail.library.events import Event, Softmax, SuppliedView, ViewAccepted
 from tensortrail.project.environment import Environment
 from tensortrail.project.imports import Footprint, Project
 from tensortrail.project.modules import Module
@@ -121,8 +121,7 @@ class Workspace:
         return units_of(module, Chooser(module, self._reach, footprint).can_cause_a_finding)
 
     def _judge(self, path: Path, events: list[Event], rules: frozenset[str]) -> list[Finding]:
-        events = [event for event in events if _may_be_reported(event, rules)]
-        if not events:
+        if not any(_may_be_reported(event, rules) for event in events):
             return []
         from tensortrail.rules.scene import Scene  # loads libcst's position machinery
 
@@ -183,7 +182,9 @@ class Workspace:
 def _may_be_reported(event: Event, rules: frozenset[str]) -> bool:
     if isinstance(event, SuppliedView):
         return "view-of-argument" in rules or bool(event.tensor.supply and event.tensor.supply.is_gradient)
-    return True
+    if isinstance(event, Softmax):
+        return event.dim is None or event.batch_evidence is not None
+    return not isinstance(event, ViewAccepted)
 
 
 def _syntax_findings(module: Module) -> list[Finding]:

@@ -172,7 +172,9 @@ def _number(m: Machine, arguments: Arguments, site: Site) -> Value:
     value = arguments.get(0, "")
     if isinstance(value, float) and abs(value) < 1e12 and value.is_integer():
         return int(value)
-    return value if isinstance(value, SIZE_TYPES) and is_number(value) else number()
+    if isinstance(value, SIZE_TYPES) and is_number(value):
+        return value
+    return value if isinstance(value, Product) and not is_tensor(value) else m.context.sums.number("number", value)
 
 
 @builtin("min max")
@@ -295,6 +297,11 @@ def _type(m: Machine, arguments: Arguments, site: Site) -> Value:
 @builtin("functools.partial")
 def _partial(m: Machine, arguments: Arguments, site: Site) -> Value:
     return Bound(arguments.get(0, ""), tuple(arguments.positional[1:]), arguments.keywords)
+
+
+@builtin("enum.auto")
+def _auto(m: Machine, arguments: Arguments, site: Site) -> Value:
+    return f"<member on line {site.definition.line}>"
 
 
 @builtin("typing.cast")

@@ -247,12 +247,18 @@ def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, si
     outer = context.caller, context.is_guarded, m.floor, m.idle_depth
     m.idle_depth += worth is relevance.Worth.RESULT
     name = f"{function.owner.name}.{node.name}" if function.owner else node.name
-    context.caller = Caller(site, name, context.caller)
+    context.caller = Caller(site, name, context.caller, any(map(_is_strided, arguments.values())))
     # One call may not use up what the rest of its caller needs.
     m.floor += (m.fuel - m.floor) // 4
     result = run_function(m, function, node, lambda: parameters.bind(m, node, arguments), receiver)
     context.caller, context.is_guarded, m.floor, m.idle_depth = outer
     return result
+
+
+def _is_strided(value: Value) -> bool:
+    if isinstance(value, Choice):
+        return any(_is_strided(option) for _, option in value.options)
+    return isinstance(value, Tensor) and value.trail is not None
 
 
 def run_function(m: Machine, function: FunctionValue, node: ir.Function, bind: Action, receiver: Value) -> Value:

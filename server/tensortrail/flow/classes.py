@@ -27,7 +27,7 @@ _FIELD = re.compile(r"\s*(\w+)\s*[:=]")
 _DECORATOR = re.compile(
     r"^\s*@(?:[\w.]*\.)?(staticmethod|classmethod|(?:cached_)?property|setter|deleter|overload)\b", re.M
 )
-_INERT_BASES = ("builtins.", "abc.", "typing.", "typing_extensions.", "enum.")
+_INERT_BASES = ("builtins.", "abc.", "typing.", "typing_extensions.")
 _INIT_FUEL = 400
 
 
@@ -67,6 +67,8 @@ def _assembled(m: Machine, node: ir.Class, made: ClassValue) -> ClassValue:
         base = m.evaluate(base_node.owner if isinstance(base_node, ir.Subscript) else base_node)
         if isinstance(base, External) and base.name.endswith("NamedTuple"):
             made.is_record = True
+        elif isinstance(base, External) and base.name.startswith("enum."):
+            made.is_enum = True
         elif not (isinstance(base, External) and base.name.startswith(_INERT_BASES)):
             lines.append(
                 base.ancestry if isinstance(base, ClassValue) else [base if isinstance(base, External) else None]
@@ -140,6 +142,8 @@ def new_instance(m: Machine, kind: ClassValue | External, site: Site | None) -> 
 
 
 def instantiate(m: Machine, kind: ClassValue, arguments: Arguments, site: Site) -> Value:
+    if kind.is_enum:
+        return arguments.get(0, "value")
     init = find_member(m, kind, "__init__")
     if kind.is_record and "__init__" not in kind.members:
         return _record(m, kind, arguments, site)

@@ -181,7 +181,7 @@ class Runner:
                     None, site, f"is an argument of `{node.name}`, and may be on a GPU", "argument"
                 )
                 value.device = Device(Where.INPUT if is_forward else Where.ARGUMENT, value, trail)
-            value.supply = Supply(site, False) if is_public else None
+            value.supply = Supply(site, is_public)
         return value
 
     def _autograd_function(self, kind: ClassValue) -> None:
@@ -200,7 +200,7 @@ class Runner:
         for index, parameter in enumerate([*node.positional[1:], *([node.rest] if node.rest else [])]):
             gradient = Unknown(parameter.name)
             gradient.is_tensor, gradient.device = True, NOWHERE
-            gradient.supply = Supply(Site(backward.definition, parameter.id), True)
+            gradient.supply = Supply(Site(backward.definition, parameter.id), is_gradient=True)
             if index < len(shapes) and isinstance(result := shapes[index], Tensor) and result.rank is not None:
                 gradient.tensor = m.context.supposed(gradient).with_axes(row_major(result.shape))
             gradients.append(Many(gradient) if parameter is node.rest else gradient)

@@ -81,7 +81,7 @@ def _worth_while_building(m: Machine, definition: Definition, is_given_code: boo
 def _result_may_matter(m: Machine, definition: Definition, receiver: Value, tensors: list[Tensor | Unknown]) -> bool:
     if m.context.caller is None and own_traits(m.frame.definition) & (VIEWS | SOFTMAX):
         return True  # if only for its shape
-    if own_traits(definition) & VIEWS and any(value.supply for value in tensors):
+    if own_traits(definition) & VIEWS and any(value.supply and value.supply.is_public for value in tensors):
         return True
     wholes = [definition]
     if (

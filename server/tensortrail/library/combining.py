@@ -133,10 +133,4 @@ def pad(call: Call, x: Tensor, amounts: Value, mode: Value, layer_amounts: Value
         shape[-1 - index // 2] = context.size(context.sums.plus(amount(shape[-1 - index // 2]), context.size(side)))
     if not x.is_plain and (mode != "constant" or all(type(side) is int and side <= 0 for side in sides)):
         return call.fresh(shape, doubts=UNCLEAR_LAYOUT)
-    # With nothing to add it clones, which keeps any order.
-    may_clone = not x.is_plain and not any(type(side) is int and side > 0 for side in sides)
-    return (
-        in_suggested_format(call, shape, [x], ASSUMED_LAYOUT)
-        if not may_clone or layouts.looks_channels_last(x.axes)
-        else call.fresh(shape, doubts=UNCLEAR_LAYOUT)
-    )
+    return in_suggested_format(call, shape, [x], ASSUMED_LAYOUT)

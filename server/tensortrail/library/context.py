@@ -152,6 +152,15 @@ class Context:
         sure.doubts &= ~GUESSED_RANK
         return sure
 
+    def as_if_rank(self, tensor: Tensor, rank: int) -> Tensor:
+        """Like `with_rank`, for one operation only."""
+        index = tensor.run_index
+        run = None if index is None else tensor.axes[index].size
+        if index is None or not isinstance(run, Run) or rank < len(tensor.axes) - 1:
+            return tensor
+        sizes = run.sizes_given(rank - len(tensor.axes) + 1 + run.start + run.end)
+        return tensor.with_axes(replaced(tensor.axes, index, sizes), GUESSED_RANK)
+
     def learn_length(self, run: Value, length: int, is_guess: bool = False) -> None:
         if isinstance(run, Run) and run.shape not in self.state.ranks:
             self.state.write(self.state.ranks, run.shape, (length + run.start + run.end, is_guess))

@@ -18,6 +18,10 @@ KEEPS_LAYOUT = "keeps that order in memory"
 
 def broadcast(call: Call, tensors: Sequence[Tensor]) -> tuple[list[Extent], list[Tensor | None]]:
     """The common shape, and the tensors whose axes could be lined up with its end."""
+    rank = max((len(t.axes) for t in tensors if _shows_the_rank(t)), default=0)
+    if rank and any(t.run_index is not None for t in tensors):
+        tensors = [call.context.as_if_rank(t, rank) for t in tensors]
+        call.doubts |= GUESSED_RANK
     widest = max(tensors, key=lambda t: len(t.axes) + (2 if t.run_index is not None else 0.5))
     if widest.run_index is not None:
         # Reach as far into the run as the tensors of known rank do.
@@ -47,6 +51,11 @@ def broadcast(call: Call, tensors: Sequence[Tensor]) -> tuple[list[Extent], list
                 shape[index] = size
         aligned.append(tensor)
     return shape, aligned
+
+
+def _shows_the_rank(tensor: Tensor) -> bool:
+    """A vector, a matrix or a per-channel (C, 1, 1) is usually broadcast into something larger."""
+    return tensor.rank is not None and (tensor.rank > 3 or (tensor.rank == 3 and tensor.shape[-1] != 1))
 
 
 def pointwise(call: Call, operands: Sequence[Value], dtype: str | None = SAME) -> Tensor:
@@ -90,6 +99,8 @@ def pointwise(call: Call, operands: Sequence[Value], dtype: str | None = SAME) -
         axes = layouts.row_major(shape)
     else:
         axes = layouts.in_order(shape, layouts.elementwise_order(deciding, len(shape)))
+    if first.rank is not None and any(isinstance(size, Run) for size in shape) and not layouts.is_contiguous(axes):
+        doubts |= UNCLEAR_LAYOUT
     if leads and (not layouts.is_contiguous(axes) or getattr(operands[unknowns[0]], "unclear_layout", False)):
         doubts |= UNCLEAR_LAYOUT
     return call.laid_out(axes, source, KEEPS_LAYOUT, dtype, doubts)

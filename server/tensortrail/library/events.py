@@ -45,6 +45,11 @@ class SuppliedView(View):
 
 
 @dataclass(eq=False)
+class ViewAccepted(Event):
+    """A view that works in a function that was given a strided tensor."""
+
+
+@dataclass(eq=False)
 class Softmax(Event):
     """`site` is where `dim` is or should be written; for a layer that is its constructor."""
 

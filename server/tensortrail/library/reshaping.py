@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tensortrail.library.context import Context, Unmodelled
-from tensortrail.library.events import SuppliedView, ViewRejected
+from tensortrail.library.events import SuppliedView, ViewAccepted, ViewRejected
 from tensortrail.library.table import Call, dims_of, op
 from tensortrail.values import layouts, viewing
 from tensortrail.values.layouts import Axis
@@ -30,7 +30,9 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
     )
     if x.doubts & GUESSED_RANK and result.run_index is None:
         result.doubts = result.doubts & ~GUESSED_RANK | (ASSUMED_LAYOUT if result.trail else 0)
-    merges = x.supply is not None and viewing.merges_axes(x.axes, target)
+    merges = (
+        x.supply is not None and (x.supply.is_public or x.supply.is_gradient) and viewing.merges_axes(x.axes, target)
+    )
     if fails:
         result.storages = (object(),)
         result.doubts |= ASSUMED_LAYOUT if verdict is Verdict.UNLIKELY else 0
@@ -42,6 +44,8 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
         event.always &= verdict is Verdict.ILLEGAL and not x.doubts & (ASSUMED_LAYOUT | GUESSED_RANK)
     elif must_share:
         call.context.passed.add(call.site)
+        if call.context.caller and call.context.caller.passes_strided and verdict is not Verdict.UNKNOWN:
+            call.context.emit(ViewAccepted(call.site))
         if merges:
             call.context.emit(SuppliedView(call.site, x, tuple(target), result), "RuntimeError")
     return result

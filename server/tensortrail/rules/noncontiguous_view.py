@@ -40,7 +40,7 @@ hits = (ranked == 3).reshape(-1)
 from collections.abc import Iterator
 
 from tensortrail.findings import Finding
-from tensortrail.library.events import SuppliedView, View
+from tensortrail.library.events import SuppliedView, View, ViewAccepted
 from tensortrail.rules import view_fixes
 from tensortrail.rules.scene import Scene
 from tensortrail.rules.wording import cited
@@ -57,9 +57,11 @@ def _trail(event: View) -> list[Step]:
 
 
 def findings(scene: Scene) -> Iterator[Finding]:
+    accepted = {event.site for event in scene.events if isinstance(event, ViewAccepted)}
     for group in scene.by_site(View):
         events = [event for event in group if _trail(event) and scene.is_ours(event, _trail(event))]
-        if events:
+        # Taking a parameter as contiguous was wrong, if the callers pass one so strided that the view works.
+        if events and not (events[0].site in accepted and all(e.caller is None and e.tensor.supply for e in events)):
             event, trail = events[0], _trail(events[0])
             is_error = event.always and not isinstance(event, SuppliedView)
             cause = cited(trail[0], scene.stands_at(event).definition.path)

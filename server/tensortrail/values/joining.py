@@ -115,7 +115,7 @@ def _is_bare(value: Value) -> bool:
 
 
 def _merge_unknowns(left: Unknown, right: Unknown) -> Value:
-    if left.tensor or right.tensor or left.supply or right.supply:
+    if left.tensor or right.tensor:
         return _APART
     if not _same_device(left.device or right.device, right.device or left.device):
         return _APART

@@ -97,6 +97,7 @@ class ClassValue:
     name: str
     members: dict[object, Value]  # a member stays a Definition until it is needed
     ancestry: "list[ClassValue | External | None]" = field(default_factory=list)  # None: a base that we cannot see
+    is_enum: bool = False  # its members stand for their values
     is_record: bool = False  # a dataclass or named tuple
 
     def derives_from(self, prefix: str) -> bool:

@@ -22,7 +22,8 @@ class Supply:
     """A parameter whose layout is the caller's to choose."""
 
     site: Site
-    is_gradient: bool
+    is_public: bool = False
+    is_gradient: bool = False
 
 
 @dataclass(slots=True, eq=False)

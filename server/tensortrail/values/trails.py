@@ -16,6 +16,7 @@ class Caller:
     site: Site
     callee: str
     outer: "Caller | None"
+    passes_strided: bool = False
 
 
 @dataclass(slots=True, eq=False)
