@@ -33,7 +33,7 @@ from tensortrail.values.objects import (
     Super,
 )
 from tensortrail.values.ranks import Run, amount
-from tensortrail.values.sizes import SIZE_TYPES, is_number, product
+from tensortrail.values.sizes import SIZE_TYPES, Product, is_number, product
 from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
 from tensortrail.values.unknown import Unknown, Value, number, unclear
 

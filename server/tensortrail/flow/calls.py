@@ -19,7 +19,7 @@ from tensortrail.library import dispatch
 from tensortrail.library.table import Op, apply, is_tensor
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
-from tensortrail.values.joining import join
+from tensortrail.values.joining import any_of, join
 from tensortrail.values.objects import (
     ITEMS,
     OTHERS,
@@ -62,11 +62,16 @@ def evaluate_call(m: Machine, node: ir.Call, is_result_unused: bool) -> Value:
     first = m.evaluate(target.owner if isinstance(target, ir.Attribute) else target)
     arguments, site = _arguments(m, node), m.site(node)
     m.is_result_unused = is_result_unused
-    return (
-        call_method(m, first, target.name, arguments, site)
-        if isinstance(target, ir.Attribute)
-        else call(m, first, arguments, site)
-    )
+    if not isinstance(target, ir.Attribute):
+        return call(m, first, arguments, site)
+    result = call_method(m, first, target.name, arguments, site)
+    if (
+        target.name == "get"
+        and isinstance(result, Unknown)
+        and isinstance(default := arguments.get(1, "default"), (FunctionValue, ClassValue))
+    ):
+        return any_of([default, result])  # a registry that we cannot read, with a fallback that we can
+    return result
 
 
 def _arguments(m: Machine, node: ir.Call) -> Arguments:
