@@ -14,7 +14,7 @@ import pytest
 HERE = Path(__file__).parent
 REPOSITORY = HERE.parents[1]
 RIGS = Path(os.environ.get("TENSORTRAIL_EDITORS") or Path.home() / ".cache" / "tensortrail-editors")
-PATIENCE_SECONDS = 300  # only a failing test waits this long
+PATIENCE_SECONDS = 180  # only a failing test waits this long
 
 # An emoji before the view, where editors disagree on columns, and an undefined name for the other server.
 FAULTY = 'import torch\n\nturned = torch.zeros(2, 3).t()\nlabel, flat = "😀", turned.view(6)\nprint(undefined)\n'
