@@ -57,6 +57,15 @@ def test_a_module_that_appears_or_goes_is_noticed(project):
     assert project.paths("user.py") == []
 
 
+@pytest.mark.xfail(strict=True, reason="`Report.absent` lacks the `__init__.py` files that the engine looked for")
+@pytest.mark.parametrize("user", [USER, USER.replace("from maker", "from .")], ids=["absolute", "relative"])
+def test_a_folder_that_becomes_a_package_is_noticed(project, user):
+    project.write({"maker.py": MAKER, "folder/maker.py": PLAIN_MAKER, "folder/user.py": user})
+    assert project.paths("folder/user.py") == []
+    project.write({"folder/__init__.py": MAKER})
+    assert project.paths("folder/user.py") == project.paths("--no-cache", "folder/user.py") == ["folder/user.py"]
+
+
 def test_a_file_that_changes_during_a_run_is_not_cached_under_its_new_text(project):
     project.write({"a.py": FAULTY})
     project.check(hook=f"def hook(path, report):\n    path.write_text({CLEAN!r})\n    return report")

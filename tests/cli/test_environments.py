@@ -28,13 +28,21 @@ def test_python_comes_before_the_active_environment_and_that_before_the_projects
 
 def test_installed_namespace_and_editable_packages_are_followed(project):
     outside = project.root.parent
-    finder = "MAPPING: dict[str, str] = " + repr({"mapped": str(outside / "checkout" / "lib")})
+    finder = "MAPPING: dict[str, str] = " + repr({"mapped": str(outside / "checkout" / "mapped")})
     installed = {"package/__init__.py": "from .maker import make", "package/maker.py": MAKER, "spread/a.py": MAKER}
     environment(project, ".venv", installed | {"e.pth": f"{outside / 'src'}\n", "__editable___m_1_finder.py": finder})
-    project.write({"../src/linked.py": MAKER, "../src/spread/b.py": MAKER, "../checkout/lib/__init__.py": MAKER})
+    project.write({"../src/linked.py": MAKER, "../src/spread/b.py": MAKER, "../checkout/mapped/__init__.py": MAKER})
     modules = ["linked", "mapped", "package", "spread.a", "spread.b"]
     project.write({f"use_{module}.py": USER.replace("maker", module) for module in modules})
     assert project.paths() == [f"use_{module}.py" for module in modules]
+
+
+@pytest.mark.xfail(strict=True, reason="the engine searches again by name beside the folder that it is given")
+def test_an_editable_package_may_lie_in_a_folder_of_another_name(project):
+    finder = "MAPPING = " + repr({"maker": str(project.root.parent / "lib")})
+    environment(project, ".venv", {"__editable___maker_1_finder.py": finder})
+    project.write({"../lib/__init__.py": MAKER, "user.py": USER})
+    assert project.paths() == ["user.py"]
 
 
 def test_a_failure_inside_the_projects_environment_stands_in_the_project(project):

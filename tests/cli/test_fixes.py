@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tensortrail.findings import Edit, Span
+from tensortrail.project.notebooks import Notebook
 from tensortrail.project.rewriting import rewritten
 from tests.cli.harness import CALLER, FAULTY, FIXED, HELPER, SUSPECT, notebook
 
@@ -154,12 +155,13 @@ def test_any_edit_changes_only_its_span_in_a_file_and_in_a_notebook(lines, new, 
     first, last = (len("".join(map("".join, lines[: row - 1]))) + column - 1 for row, column in (start, end))
     expected = text[:first] + new + text[last:]
 
-    def edited(name, content):
-        return rewritten(Path(name), content.encode(), [Edit(Span(Path(name), *start, *end), new)]).decode()
+    def edited(name, content, shift=0):
+        span = Span(Path(name), start[0] + shift, start[1], end[0] + shift, end[1])
+        return rewritten(span.path, content.encode(), [Edit(span, new)]).decode()
 
     assert edited("a.py", text) == expected
     before = notebook(text, "other", ensure_ascii=ascii_only)
-    after = edited("a.ipynb", before)
+    after = edited("a.ipynb", before, shift=Notebook([text]).line_of(0, 1) - 1)
     assert "".join(json.loads(after)["cells"][0]["source"]) == expected
     strings = re.compile(r'(?m)^    ".*"')
     assert strings.sub("", after) == strings.sub("", before)
