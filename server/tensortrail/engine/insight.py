@@ -76,11 +76,8 @@ def _hover_span(located: Located, node: cst.CSTNode) -> Span:
 
 
 def _shape(tensor: Tensor) -> str:
-    if (
-        tensor.doubts & MAYBE_FOREIGN
-        and tensor.rank is None
-        or all(isinstance(size, Run) for size in tensor.shape)
-        and tensor.axes
+    if (tensor.doubts & MAYBE_FOREIGN and tensor.rank is None) or (
+        all(isinstance(size, Run) for size in tensor.shape) and tensor.axes
     ):
         return ""
     return f"`{shape_text(tensor.shape)}`" + (

@@ -140,7 +140,7 @@ class Workspace:
         events = Runner(machine, module, unit).run()
         footprint = machine.footprint
         outlines = {
-            path: read and read.outline if self._interactive else None for path, read in footprint.modules.items()
+            path: read.outline if read and self._interactive else None for path, read in footprint.modules.items()
         }
         tensors = machine.tensors if isinstance(machine, Observer) else {}
         result = _Result(

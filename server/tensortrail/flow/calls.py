@@ -245,9 +245,9 @@ def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, si
     is_affordable = m.fuel > m.floor and len(m.active) < _DEEPEST_CALL
     node = function_node(m, function) if is_affordable else None
     if node is None or any(active is node and other is receiver for active, other in m.active):
-        result = unknown_call(m, arguments.rest() if function.owner else arguments, site)
-        result.unclear_layout = True
-        return result
+        cut_short = unknown_call(m, arguments.rest() if function.owner else arguments, site)
+        cut_short.unclear_layout = True
+        return cut_short
     context = m.context
     outer = context.caller, context.is_guarded, m.floor, m.idle_depth
     m.idle_depth += worth is relevance.Worth.RESULT

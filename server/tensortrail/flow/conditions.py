@@ -1,7 +1,5 @@
 """Truth values and comparisons."""
 
-import operator
-
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
 from tensortrail.library import devices
 from tensortrail.syntax import ir
@@ -83,8 +81,9 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> Truth:
     if name != "lt" and isinstance(left, _CONSTANTS):
         left, right = right, left
     if isinstance(left, _CONSTANTS) and isinstance(right, _CONSTANTS):
-        are_numbers = isinstance(left, (int, float)) and isinstance(right, (int, float))
-        return left == right if name != "lt" else operator.lt(left, right) if are_numbers else coin()
+        if name != "lt":
+            return left == right
+        return left < right if isinstance(left, (int, float)) and isinstance(right, (int, float)) else coin()
     if right is None:
         if not isinstance(left, Unknown):
             return (

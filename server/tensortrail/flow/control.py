@@ -1,6 +1,7 @@
 """The statements and expressions that need no module of their own."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from tensortrail.flow import assignment, calls, conditions, containers, iteration
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
@@ -78,9 +79,7 @@ def _try(m: Machine, node: ir.Try) -> Exit:
     fallbacks = [body for names, body in recovering if not names <= {"ImportError", "ModuleNotFoundError"}]
     if fallbacks:
         works = conditions.coin()
-        ending = m.fork(
-            [(works.if_true, attempt), *((works.if_false, lambda body=body: m.run(body)) for body in fallbacks)]
-        )  # type: ignore[misc]
+        ending = m.fork([(works.if_true, attempt), *((works.if_false, partial(m.run, body)) for body in fallbacks)])
     else:
         ending = attempt()
     return m.run(node.final) or ending

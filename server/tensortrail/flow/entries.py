@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from tensortrail.flow import calls, classes, control, names, parameters, torch_modules  # noqa: F401
 from tensortrail.flow.machine import Frame, Machine
@@ -104,9 +105,11 @@ class Runner:
             start(lambda: self._inherited(inherited, instance))
         for member in starts or ():
             if member.kind == "statement":
-                start(
-                    lambda: m.within(Frame(member, Scope(m.state.new_store(), None)), lambda: m.run(m.body_of(member)))
-                )  # noqa: B023
+                start(partial(self._class_statement, member))
+
+    def _class_statement(self, statement: Definition) -> None:
+        m = self.m
+        m.within(Frame(statement, Scope(m.state.new_store(), None)), lambda: m.run(m.body_of(statement)))
 
     def _inherited(self, method: FunctionValue, instance: Instance) -> None:
         if self.m.project.owns(method.definition.path):

@@ -1,6 +1,7 @@
 """Going through a value's elements: loops, comprehensions, `*` and unpacking."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from tensortrail.flow import assignment, attributes, calls, conditions, containers, loading, torch_modules
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
@@ -75,49 +76,41 @@ def evaluate_items(m: Machine, nodes: list[ir.Node]) -> list[Value]:
 def unpacked(m: Machine, value: Value, count: int, star: int | None, site: Site) -> Items:
     """`count` values; the one at `star` takes those left over."""
     if isinstance(value, Choice):
-        options = m.state.feasible(value)
+        options = [(guard, option) for guard, option in m.state.feasible(value) if option is not None]
         parts = [
-            (guard, m.state.under(guard, lambda: unpacked(m, option, count, star, site)))
-            for guard, option in options
-            if option is not None
-        ]  # noqa: B023
+            (guard, m.state.under(guard, partial(unpacked, m, option, count, star, site))) for guard, option in options
+        ]
         return tuple(join([(guard, items[index]) for guard, items in parts]) for index in range(count))
     if isinstance(value, Unknown) and not value.is_tensor:
         return tuple(value.like() if index == star else value.part(index) for index in range(count))
-    items = elements(m, value, site)
     front, back = (count, 0) if star is None else (star, count - star - 1)
-    loose = [index for index, item in enumerate(items) if isinstance(item, (Many, Run))]
-    if len(loose) == 1 and isinstance(run := items[loose[0]], Run):
-        before, after = items[: loose[0]], items[loose[0] + 1 :]
-        if star is None:
-            if count >= len(items) - 1:
-                m.context.learn_length(run, count - len(items) + 1)
-            items = m.context.spliced(items)
-        else:
-            items = (*before, *run.split(max(front - len(before), 0), max(back - len(after), 0)), *after)
-    elif loose:
-        head, tail = items[: loose[0]], items[loose[-1] + 1 :]
-        spare = count - len(head) - len(tail)
-        middle = items[loose[0] : loose[-1] + 1]
-        if star is None and len(middle) == spare:
-            filling = [element_of((item,)) for item in middle]
-        else:
-            one = element_of(middle)
-            filling = [one.like() if isinstance(one, Unknown) else one for _ in range(max(spare, 0))]
-        items = (
-            (*head, *filling, *tail)
-            if star is None
-            else (*(*head, *filling)[:front], *middle, *(*filling, *tail)[len(filling) + len(tail) - back :])
-        )
-    if (
-        len(items) < front + back
-        or (star is None and len(items) != count)
-        or any(isinstance(i, (Many, Run)) for i in (*items[:front], *items[len(items) - back :]))
-    ):
+    items = _spelled_out(m, elements(m, value, site), front, back, star is not None)
+    head, rest, tail = items[:front], items[front : len(items) - back], items[len(items) - back :]
+    if len(items) < front + back or (star is None and rest) or any(isinstance(i, (Many, Run)) for i in head + tail):
         return tuple(Unknown() for _ in range(count))
-    if star is None:
+    return head if star is None else (*head, m.state.new_list(rest), *tail)
+
+
+def _spelled_out(m: Machine, items: Items, front: int, back: int, is_starred: bool) -> Items:
+    """The items, given that there are `front` and `back` single ones at the ends, and more only if starred."""
+    loose = [index for index, item in enumerate(items) if isinstance(item, (Many, Run))]
+    if not loose:
         return items
-    return (*items[:front], m.state.new_list(items[front : len(items) - back]), *items[len(items) - back :])
+    head, middle, tail = items[: loose[0]], items[loose[0] : loose[-1] + 1], items[loose[-1] + 1 :]
+    run = middle[0] if len(middle) == 1 and isinstance(middle[0], Run) else None
+    one = element_of(middle)
+
+    def copies(count: int) -> Items:
+        return tuple(one.like() if isinstance(one, Unknown) else one for _ in range(count))
+
+    if is_starred:
+        before, after = max(front - len(head), 0), max(back - len(tail), 0)
+        return (*head, *(run.split(before, after) if run else (*copies(before), *middle, *copies(after))), *tail)
+    missing = front - len(head) - len(tail)
+    if run and missing >= 0:
+        m.context.learn_length(run, missing)
+        return m.context.spliced(items)
+    return (*head, *([element_of((item,)) for item in middle] if len(middle) == missing else copies(missing)), *tail)
 
 
 def for_each(m: Machine, items: Items, body: Callable[[Value, bool], Exit]) -> Exit:

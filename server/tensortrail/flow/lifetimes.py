@@ -13,7 +13,8 @@ from tensortrail.values.trails import Caller
 from tensortrail.values.unknown import Unknown, Value
 
 _CHANGE = re.compile(
-    r"\bself\.(\w+)(?:\s*(?:,[\w., ]*)?[-+*|]?=(?!=)(.*)|(\.(?:append|extend|insert|update|add)\(|\[.*\]\s*=(?!=))|\.(to|cuda)\()"
+    r"\bself\.(\w+)(?:\s*(?:,[\w., ]*)?[-+*|]?=(?!=)(.*)"
+    r"|(\.(?:append|extend|insert|update|add)\(|\[.*\]\s*=(?!=))|\.(to|cuda)\()"
 )
 _STAYS_ON_HOST = re.compile(r"(?!.*(?:\.to\(|cuda|device|type_as|_like\(|\.new))(?=.*\btorch\.).*\)\s*$")
 _OWN_MOVES = ("to", "cuda", "_apply")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -190,4 +191,4 @@ class Machine:
         options = [option for option in self.state.feasible(choice) if option[1] is not None]
         if len(options) == 1:
             return self.state.under(options[0][0], lambda: action(options[0][1]))
-        return self.branch([(guard, lambda value=value: action(value)) for guard, value in options])  # type: ignore[misc]
+        return self.branch([(guard, partial(action, value)) for guard, value in options])

@@ -113,28 +113,25 @@ def _item_at(items: Items, index: Value) -> Value:
 
 
 def _cut(items: Items, cut: SliceValue) -> Items:
-    bounds = cut.start, cut.stop, cut.step
+    start, stop, step = cut.start, cut.stop, cut.step
     loose = [index for index, value in enumerate(items) if isinstance(value, (Many, Run))]
     is_shape = any(isinstance(value, Run) for value in items)
-    if all(bound is None or type(bound) is int for bound in bounds) and cut.step != 0:
-        if not loose or (cut.start is None and cut.stop is None and not is_shape):
-            return items[slice(*bounds)]
-        if len(loose) == 1 and cut.step is None:
-            at, middle = loose[0], items[loose[0]]
-            ends = [bound for bound in bounds[:2] if isinstance(bound, int)]
-            front = max([0, *(bound - at for bound in ends)])
-            back = max([0, *(-bound - (len(items) - at - 1) for bound in ends)])
-            if front + back < 16:
-                if isinstance(middle, Run):
-                    opened: Items = tuple(middle.split(front, back))
-                else:
-                    opened = (
-                        *(_item_at((middle,), i) for i in range(front)),
-                        middle,
-                        *(_item_at((middle,), i) for i in range(-back, 0)),
-                    )
-                return (*items[:at], *opened, *items[at + 1 :])[slice(*bounds)]
+    if isinstance(start, int | None) and isinstance(stop, int | None) and isinstance(step, int | None) and step != 0:
+        if not loose or (start is None and stop is None and not is_shape):
+            return items[start:stop:step]
+        at = loose[0]
+        front = max(0, (start or 0) - at, (stop or 0) - at)
+        back = max(0, -min(start or 0, stop or 0) - (len(items) - at - 1))
+        if len(loose) == 1 and step is None and front + back < 16:
+            return (*items[:at], *_opened(items[at], front, back), *items[at + 1 :])[start:stop]
     return (any_axes(),) if is_shape else (Many(element_of(items)),) if items else ()
+
+
+def _opened(loose: Value, front: int, back: int) -> Items:
+    """A run or a `Many`, with elements taken out at either end."""
+    if isinstance(loose, Run):
+        return tuple(loose.split(front, back))
+    return (*(_item_at((loose,), i) for i in range(front)), loose, *(_item_at((loose,), i) for i in range(-back, 0)))
 
 
 def set_item(m: Machine, owner: Value, index: Value, value: Value, site: Site) -> None:

@@ -109,7 +109,8 @@ def call_method(m: Machine, receiver: Value, base: str, name: str, arguments: Ar
     if not isinstance(receiver, Instance):
         return calls.unknown_call(m, arguments, site)
     if name == "__init__":
-        return _initialise(m, receiver, base, arguments, site)
+        _initialise(m, receiver, base, arguments, site)
+        return None
     if name == "__call__":
         return calls.call(m, attributes.attribute(m, receiver, "forward", site), arguments, site)
     if name in _MOVES:
@@ -201,7 +202,7 @@ def _forward(m: Machine, module: Instance, base: str, arguments: Arguments, site
     if _short(base) in _WRAPPERS:
         # It scatters the inputs to wherever the replicas are.
         lifetimes.escape(m, module)
-        scattered = [v.on(NOWHERE) if isinstance(v, Tensor) else unclear() for v in arguments.positional]
+        scattered: list[Value] = [v.on(NOWHERE) if isinstance(v, Tensor) else unclear() for v in arguments.positional]
         return calls.call(m, module.attributes.get("module"), Arguments(scattered, is_open=True), site)
     if _short(base) != "Sequential":
         return calls.unknown_call(m, arguments, site, is_layer=True)

@@ -96,7 +96,8 @@ class Context:
                 value.device = next((source.device for source in sources if source.device), None)
                 value.unclear_layout = any(source.unclear_layout for source in sources)
         if isinstance(value, Unknown):
-            value.tensor = value = value.tensor or self.supposed(value)
+            value.tensor = value.tensor or self.supposed(value)
+            value = value.tensor
         if not isinstance(value, Tensor):
             return unknown_tensor(NOWHERE, UNCLEAR_LAYOUT | MAYBE_FOREIGN)
         return self.settled(value)

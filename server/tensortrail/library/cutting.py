@@ -24,7 +24,12 @@ def sliced(context: Context, axes: Axes, index: int, cut: SliceValue) -> Axes:
     step = 1 if step is None else step
     if factors(step)[0] <= 0:
         raise Unmodelled
-    if isinstance(length, int) and isinstance(step, int) and isinstance(start or 0, int) and isinstance(stop or 0, int):
+    if (
+        isinstance(length, int)
+        and isinstance(step, int)
+        and isinstance(start, int | None)
+        and isinstance(stop, int | None)
+    ):
         return layouts.resized(axes, index, len(range(length)[slice(start, stop, step)]), step)
     if length == 1:
         return axes

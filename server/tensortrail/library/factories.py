@@ -143,10 +143,8 @@ def tensor(call: Call, data: Value, dtype: Value, device: Value) -> Value:
         shared = converted(call, source, call.dtype, call.device)
         shared.doubts &= ~NUMPY
         return shared
-    if isinstance(data, Unknown) and not data.is_number and device is None and not source:
-        # Given a tensor, these stay on its device.
-        if call.name != "tensor" or data.is_polymorphic or (data.device and data.device.where is not Where.ARGUMENT):
-            call.device = NOWHERE
+    if device is None and not source and isinstance(data, Unknown) and _may_be_tensor(call, data):
+        call.device = NOWHERE  # a tensor stays on its device
     return _from_data(call, data)
 
 
@@ -174,6 +172,12 @@ def parameter(call: Call, data: Tensor) -> Value:
     made = call.alias(data, data.axes)
     made.is_parameter = True
     return made
+
+
+def _may_be_tensor(call: Call, data: Unknown) -> bool:
+    """`torch.tensor` is nearly always given Python data, and `as_tensor` is meant for either."""
+    is_from_tensors = data.device is not None and data.device.where is not Where.ARGUMENT
+    return not data.is_number and (call.name != "tensor" or data.is_polymorphic or is_from_tensors)
 
 
 def _from_sizes_or_data(call: Call, data: tuple[Value, ...]) -> Tensor:

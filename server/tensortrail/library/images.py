@@ -115,7 +115,8 @@ def average_pool(call: Call, x: Tensor, kernel: Value, stride: Value, padding: V
 
 
 @op(
-    "adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d",
+    "adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d "
+    "adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d",
     "input! output_size return_indices=False",
     method=False,
 )

@@ -113,16 +113,17 @@ def _advanced(call: Call, x: Tensor, picks: list[tuple[int, Tensor]]) -> Tensor:
 
 @op("setitem", "input~ index value", method=False)
 def setitem(call: Call, x: Tensor, index: Value, value: Value) -> Value:
+    """Integers and slices copy across devices; a tensor index does not."""
     context = call.context
     context.write_to(x)
-    if isinstance(value, Tensor) and not value.doubts & NUMPY:
-        if x.doubts & NUMPY:
-            require_host(context, HostOnlyCall(call.site, value, "a NumPy array", -1, "value"))
-        elif any(isinstance(part, Tensor) and not part.may_be_scalar for part in _parts(call, index)):
-            if not value.may_be_scalar and any(size != 1 for size in value.shape):
-                operands = [Operand(x, 0), Operand(context.settled(value), 2)]
-                call.in_place, call.form = True, "assignment"
-                agree(call, operands, ("input", "index", "value"))
+    if not isinstance(value, Tensor) or value.doubts & NUMPY:
+        return None
+    is_scalar = value.may_be_scalar or all(size == 1 for size in value.shape)
+    if x.doubts & NUMPY:
+        require_host(context, HostOnlyCall(call.site, value, "a NumPy array", -1, "value"))
+    elif not is_scalar and any(isinstance(part, Tensor) and not part.may_be_scalar for part in _parts(call, index)):
+        call.in_place, call.form = True, "assignment"
+        agree(call, [Operand(x, 0), Operand(context.settled(value), 2)], ("input", "index", "value"))
     return None
 
 

@@ -27,7 +27,7 @@ def extent_at(shape: tuple[Value, ...], index: int) -> Value:
     # Past the run's first axis, the index may fall on what lies beyond it.
     return (
         run.size(inner)
-        if not beyond or index in (0, -1) and not (run.start if index < 0 else run.end > 1)
+        if not beyond or (index in (0, -1) and not (run.start if index < 0 else run.end > 1))
         else number()
     )
 

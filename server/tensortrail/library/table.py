@@ -140,8 +140,8 @@ class Call:
         doubts |= self.doubts | (source.doubts & LAYOUT_DOUBTS if source else 0)
         made = Tensor(axes, doubts, self.device, (object(),), self.dtype if dtype is SAME else dtype)
         if not doubts & UNCLEAR_LAYOUT and not is_contiguous(axes):
-            made.trail = self.context.step(source and source.trail, self.site, effect)
-        made.supply = source and source.supply
+            made.trail = self.context.step(source.trail if source else None, self.site, effect)
+        made.supply = source.supply if source else None
         return made
 
     def alias(self, tensor: Tensor, axes: Axes, effect: str = "", doubts: int = 0) -> Tensor:

@@ -86,9 +86,9 @@ def _placed(located: Located, call: cst.Call, kind: str, device: str, is_safe: b
     is_leaf = editing.argument(call, -1, "requires_grad") is not None  # a moved copy would not be one
     if kind == "model":
         yield Fix(f"Move it with `.to({device})`", False, moved)
-    elif kind == "load" and len(call.args) == 1 + sum(bool(a.keyword) for a in call.args):
-        if edits := editing.with_keyword(located, call, "map_location", device):
-            yield Fix(f"Load it with `map_location={device}`", False, edits)
+    is_mapped = sum(not argument.keyword for argument in call.args) > 1
+    if kind == "load" and not is_mapped and (edits := editing.with_keyword(located, call, "map_location", device)):
+        yield Fix(f"Load it with `map_location={device}`", False, edits)
     if kind in ("random", "legacy") and not is_leaf:
         yield Fix(f"Move it with `.to({device})`", is_safe, moved)
     if kind in ("factory", "random") and (edits := editing.with_keyword(located, call, "device", device)):
