@@ -17,7 +17,7 @@ from tensortrail.project.rewriting import rewritten
 from tensortrail.project.settings import NOT_ANALYSED
 from tensortrail.project.sources import Unreadable
 
-_MOST_ROUNDS = 20
+_MOST_ROUNDS = 10
 _CHANGED = "it changed while it was being checked"
 
 
