@@ -57,7 +57,6 @@ def test_a_module_that_appears_or_goes_is_noticed(project):
     assert project.paths("user.py") == []
 
 
-@pytest.mark.xfail(strict=True, reason="`Report.absent` lacks the `__init__.py` files that the engine looked for")
 @pytest.mark.parametrize("user", [USER, USER.replace("from maker", "from .")], ids=["absolute", "relative"])
 def test_a_folder_that_becomes_a_package_is_noticed(project, user):
     project.write({"maker.py": MAKER, "folder/maker.py": PLAIN_MAKER, "folder/user.py": user})

@@ -37,7 +37,6 @@ def test_installed_namespace_and_editable_packages_are_followed(project):
     assert project.paths() == [f"use_{module}.py" for module in modules]
 
 
-@pytest.mark.xfail(strict=True, reason="the engine searches again by name beside the folder that it is given")
 def test_an_editable_package_may_lie_in_a_folder_of_another_name(project):
     finder = "MAPPING = " + repr({"maker": str(project.root.parent / "lib")})
     environment(project, ".venv", {"__editable___maker_1_finder.py": finder})

@@ -2,8 +2,6 @@
 
 from itertools import cycle
 
-import pytest
-
 from tensortrail.project.sources import MAX_SOURCE_BYTES
 from tests.cli.harness import FAULTY, VIEW
 
@@ -72,7 +70,6 @@ def test_what_cannot_be_read_says_why_and_the_rest_goes_on(project):
     assert project.check("--fix").status == 1
 
 
-@pytest.mark.xfail(strict=True, reason="the engine passes over such a statement without a word")
 def test_a_statement_past_the_nesting_limit_says_so(project):
     project.write({"a.py": "import torch\nx = torch.zeros(2, 3).t().view(6)" + " + 1" * 20_000})
     assert project.places() == [("a.py", 2, "not-analysed")]

@@ -149,6 +149,9 @@ def _stored_by_module(m: Machine, module: Instance, name: str, value: Value, sit
     function = m.frame.function
     if function and function.node and function.node.name == "__init__":
         return _as_plain_attribute(m, stored, site)
+    if module.is_lasting and function and function.node and function.node.name != "forward" and not m.is_building:
+        for layer in lifetimes.contents(m, stored):
+            lifetimes.escape(m, layer)  # whoever changes a model's layers is expected to move it afterwards
     return stored
 
 

@@ -17,7 +17,7 @@ from tensortrail.flow.machine import Machine
 from tensortrail.library.inspection import extent_at, length_of
 from tensortrail.library.table import OPS, apply, is_tensor
 from tensortrail.syntax.sites import Site
-from tensortrail.values.conditions import test_of
+from tensortrail.values.conditions import HANDLES_OTHER_TYPES, Test, test_of
 from tensortrail.values.joining import element_of
 from tensortrail.values.objects import (
     Arguments,
@@ -32,6 +32,7 @@ from tensortrail.values.objects import (
     SliceValue,
     Super,
 )
+from tensortrail.values.places import Where
 from tensortrail.values.ranks import Run, amount
 from tensortrail.values.sizes import SIZE_TYPES, Product, is_number, product
 from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
@@ -238,7 +239,9 @@ def _is_one_of(value: Value, kinds: Items) -> Value:
     are_all_known = all(isinstance(kind, (External, ClassValue)) for kind in kinds)
     if isinstance(value, Unknown) and not value.is_tensor:
         value.is_polymorphic = True
-    elif isinstance(value, Tensor) and not value.doubts & MAYBE_FOREIGN and value.device.where.name != "UNKNOWN":
+    elif isinstance(value, Tensor) and are_all_known and names <= {"int", "float", "bool", "str"}:
+        return False
+    elif isinstance(value, Tensor) and not value.doubts & MAYBE_FOREIGN and value.device.where is not Where.UNKNOWN:
         if ("ndarray" if value.doubts & NUMPY else "Tensor") in names:
             return True
         if are_all_known and not any(name.endswith(("Tensor", "Parameter")) for name in names):
@@ -261,7 +264,11 @@ def _is_one_of(value: Value, kinds: Items) -> Value:
             {own, *names} >= {"tuple", "list"} or own in names
         ):
             return False
-    return test_of(("isinstance", value, kinds))
+    test = test_of(("isinstance", value, kinds))
+    other_types = {(HANDLES_OTHER_TYPES, True)}
+    if "Tensor" in names:
+        return Test(test.if_true, test.if_false | other_types)
+    return Test(test.if_true | other_types, test.if_false) if names & {"ndarray", "Image"} else test
 
 
 @builtin("getattr")

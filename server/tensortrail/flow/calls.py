@@ -269,6 +269,8 @@ def _is_strided(value: Value) -> bool:
 def run_function(m: Machine, function: FunctionValue, node: ir.Function, bind: Action, receiver: Value) -> Value:
     state = m.state
     function.was_called = True
+    if m.is_building and isinstance(receiver, Instance):
+        receiver.helpers.add(function.definition)
     frame = Frame(function.definition, Scope(state.new_store(), function.scope), function, receiver, len(state.path))
     outer, m.frame = m.frame, frame
     m.active.append((node, receiver))

@@ -3,7 +3,7 @@
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
 from tensortrail.library import devices
 from tensortrail.syntax import ir
-from tensortrail.values.conditions import Guard, Test, Truth, both, by_cases, negation, test_of
+from tensortrail.values.conditions import Guard, Test, Truth, both, by_cases, equals_constant, negation, test_of
 from tensortrail.values.objects import (
     OTHERS,
     Choice,
@@ -119,6 +119,8 @@ def _equal(m: Machine, left: Value, right: Value) -> Truth:
         if left.device.where is Where.CARD:
             return str(left.device.key).partition(":")[0] == right
         return accelerated if right == "cuda" else test_of(("eq", left.device.identity, right))
+    if isinstance(left, Unknown) and right == "cpu":
+        left = devices.as_device(left)
     if isinstance(left, Device) and (other := devices.as_device(right)):
         return devices.are_same(left, other)
     if isinstance(left, DType) and isinstance(right, DType):
@@ -134,7 +136,7 @@ def _equal(m: Machine, left: Value, right: Value) -> Truth:
         return left == right
     if left is right or (isinstance(left, Product) and left == right):
         return True
-    return test_of(("eq", left, right))
+    return equals_constant(left, right) if isinstance(right, str) else test_of(("eq", left, right))
 
 
 def _contains(m: Machine, container: Value, item: Value) -> Truth:
@@ -147,6 +149,9 @@ def _contains(m: Machine, container: Value, item: Value) -> Truth:
     items = m.state.items(container)
     if items is not None and all(isinstance(value, _CONSTANTS) for value in (*items, item)):
         return item in items
+    if isinstance(item, Unknown) and items and len(items) <= 4 and all(isinstance(value, str) for value in items):
+        tests = [equals_constant(item, str(value)) for value in items]
+        return by_cases([test.if_true for test in tests], [frozenset().union(*(test.if_false for test in tests))])
     return test_of(("in", item, container if items is None else items))
 
 

@@ -27,7 +27,7 @@ def earlier(
     is_muted: bool = False,
     caller: Caller | None = None,
     time: int | None = None,
-    path: dict[object, bool] | None = None,
+    path: dict[object, object] | None = None,
 ) -> Value:
     """Runs what happened at another time, untouched by the branch, the calls and the budget in force."""
     context = m.context
@@ -99,9 +99,7 @@ def age(m: Machine, instance: Instance) -> None:
             _forget_place(m, instance, name)
     for base in own:
         for method in base.definition.members or [base.definition]:
-            if method.name == "__init__" or (
-                method.name != "forward" and method in m.parsed and base.definition.members
-            ):
+            if method.name == "__init__" or (method in instance.helpers and base.definition.members):
                 continue
             m.skipped.add(method)
             for name, assigned, grown, moved in _changes(method.code):

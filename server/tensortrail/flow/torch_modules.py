@@ -4,6 +4,7 @@ from tensortrail.flow import attributes, calls, classes, containers, iteration, 
 from tensortrail.flow.machine import Machine
 from tensortrail.library import dispatch, layers, placement
 from tensortrail.library.context import unknown_tensor
+from tensortrail.library.devices import without_fallback
 from tensortrail.library.moving import CASTS, destination
 from tensortrail.syntax.sites import Site
 from tensortrail.values.objects import (
@@ -17,7 +18,7 @@ from tensortrail.values.objects import (
     ListValue,
     Many,
 )
-from tensortrail.values.places import NOWHERE, Device, Where
+from tensortrail.values.places import NOWHERE
 from tensortrail.values.state import ABSENT
 from tensortrail.values.tensors import ASSUMED_LAYOUT, Tensor
 from tensortrail.values.unknown import Unknown, Value, unclear
@@ -82,7 +83,7 @@ def adopt(m: Machine, parent: Instance, value: Value, is_buffer: bool = False) -
     elif isinstance(value, Tensor) and (value.is_parameter or is_buffer):
         return placement.Owned(value, m.context.now())
     elif isinstance(value, Unknown) and is_buffer:
-        return placement.Owned(m.context.supposed(value).on(Device(Where.MODULE)), 0)
+        return placement.Owned(m.context.supposed(value).on(placement.WITH_ITS_MODULE), 0)
     return value
 
 
@@ -148,12 +149,12 @@ def any_parameter(m: Machine, module: Instance) -> Value:
     if placement.CHANNELS_LAST in module.attributes:
         owned = layers.weight_of(m.context, Instance(module.kind, m.state.new_store(), None), layers.LAYERS["Conv2d"])
     else:
-        owned = placement.Owned(unknown_tensor(Device(Where.MODULE), ASSUMED_LAYOUT), 0)
+        owned = placement.Owned(unknown_tensor(placement.WITH_ITS_MODULE, ASSUMED_LAYOUT), 0)
     return placement.read(m.context, module, owned)
 
 
 def _move(m: Machine, module: Instance, name: str, target: Value, arguments: Arguments, site: Site) -> None:
-    if isinstance(target, Choice):
+    if isinstance(target := without_fallback(target), Choice):
         m.each(target, lambda option: _move(m, module, name, option, arguments, site))
         return
     dispatch.set_memory_format(m.context, site, module, arguments.keywords.get("memory_format"))

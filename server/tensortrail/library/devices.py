@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from tensortrail.library.context import Context
 from tensortrail.library.events import DevicesMixed, HostOnlyCall, Operand
 from tensortrail.syntax.sites import Site
-from tensortrail.values.conditions import HAS_ACCELERATOR, Truth, test_of
-from tensortrail.values.objects import Bound, DeviceType, External
+from tensortrail.values.conditions import HANDLES_OTHER_TYPES, HAS_ACCELERATOR, Truth, test_of
+from tensortrail.values.objects import Bound, Choice, DeviceType, External
 from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where, are_different_cards, named_device
 from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
 from tensortrail.values.trails import steps
@@ -36,7 +36,8 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
     counted = [
         operand
         for operand in operands
-        if not (scalars_travel and _may_be_host_scalar(operand.tensor) and not (in_place and operand.position == 0))
+        if not operand.tensor.doubts & NUMPY
+        and not (scalars_travel and _may_be_host_scalar(operand.tensor) and not (in_place and operand.position == 0))
         and not (operand.if_tensor and operand.tensor.device.where in (Where.UNKNOWN, Where.HOST))
     ]
     if not counted:
@@ -74,7 +75,7 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
 
 
 def _may_be_host_scalar(tensor: Tensor) -> bool:
-    return bool(tensor.doubts & NUMPY) or (tensor.device.where in (Where.HOST, Where.SAVED) and tensor.may_be_scalar)
+    return tensor.device.where in (Where.HOST, Where.SAVED) and tensor.may_be_scalar
 
 
 def _clash(context: Context, stray: Device, other: Device) -> bool:
@@ -82,8 +83,9 @@ def _clash(context: Context, stray: Device, other: Device) -> bool:
         return other.where is Where.CARD and are_different_cards(stray.key, other.key)
     if not may_be_accelerator(context, other) or context.state.path.get(same_device_atom(stray, other)):
         return False
-    if stray.where is Where.SAVED:
-        return other.where is not Where.ARGUMENT
+    if stray.where is Where.SAVED or (stray.trail and steps(stray.trail)[0].kind in ("placed", "moved")):
+        if other.where is Where.ARGUMENT:  # code that goes to the host on purpose expects its arguments there
+            return False
     # One flag kept this on the host and another moved that: two flags for one thing, most likely.
     return not (
         other.where is Where.CARD and _skipped_a_move(context) and other.trail and other.trail.kind == "optional"
@@ -97,7 +99,8 @@ def may_be_accelerator(context: Context, device: Device) -> bool:
         return path.get(HAS_ACCELERATOR) is not False
     if device.where not in MOVABLE and device.where is not Where.ARGUMENT:
         return False
-    if _skipped_a_move(context) or path.get(HAS_ACCELERATOR) is False:
+    is_unset = isinstance(device.key, Unknown) and path.get(device.key) is False
+    if is_unset or _skipped_a_move(context) or path.get(HAS_ACCELERATOR) is False:
         return False
     # A test that finds one input on the host speaks for the others.
     return not any(type(atom) is tuple and atom[0] == "accelerated" and not holds for atom, holds in path.items())
@@ -114,7 +117,18 @@ def note_host_use(context: Context, device: Device) -> None:
 
 def require_host(context: Context, event: HostOnlyCall, raises: str = "TypeError") -> None:
     tensor = event.tensor
-    if not tensor.doubts & NUMPY and may_be_accelerator(context, tensor.device):
+    is_tensor = not tensor.doubts & NUMPY and HANDLES_OTHER_TYPES not in context.state.path
+    if is_tensor and may_be_accelerator(context, tensor.device):
+        if (
+            any(
+                isinstance(earlier, HostOnlyCall)
+                and earlier.site != event.site
+                and earlier.tensor.storages == tensor.storages
+                for earlier in context.events[-20:]
+            )
+            and event.what != "numpy"
+        ):
+            return  # most likely an array by now, on a branch whose test we could not read
         if not tensor.doubts & MAYBE_FOREIGN or event.what == "numpy":
             context.emit(event, raises)
     else:
@@ -144,6 +158,16 @@ def is_accelerated(device: Device) -> Truth:
     if device.where in (Where.HOST, Where.CARD):
         return device.where is Where.CARD
     return test_of(("accelerated", object() if device.where is Where.UNKNOWN else device.identity))
+
+
+def without_fallback(value: Value) -> Value:
+    """Code that picks the host or some device of its caller's knows what it is doing; we would lose track."""
+    if not isinstance(value, Choice):
+        return value
+    devices = [None if isinstance(option, Tensor) else as_device(option) for _, option in value.options]
+    wheres = {device.where if device else Where.HOST for device in devices}
+    has_devices = any(isinstance(option, (Device, str)) or option is None for _, option in value.options)
+    return NOWHERE if has_devices and Where.HOST in wheres and Where.CARD not in wheres and len(wheres) > 1 else value
 
 
 def as_device(value: Value) -> Device | None:

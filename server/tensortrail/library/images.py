@@ -51,7 +51,8 @@ def _window_sizes(call: Call, plane: Sequence[Extent], *options: Value) -> list[
             size = window_count(call.context, sums.plus(length, 2 * padding), dilation * (kernel - 1) + 1, stride)
             found.append(call.context.size(size))
         else:
-            found.append(number())
+            is_tiled = padding == 0 and dilation == 1 and kernel in (length, stride)
+            found.append(over(length, kernel) if is_tiled else number())
     return found
 
 

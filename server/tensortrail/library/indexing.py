@@ -35,6 +35,10 @@ def _parts(call: Call, index: Value) -> list[Value]:
     return [part(value) for value in (index if type(index) is tuple else (index,))]
 
 
+def _is_whole(part: Value) -> bool:
+    return isinstance(part, SliceValue) and part.start is None and part.stop is None and part.step is None
+
+
 def _width(part: Value) -> int | None:
     """How many axes a part uses up."""
     if isinstance(part, Tensor):
@@ -51,7 +55,7 @@ def getitem(call: Call, x: Tensor, index: Value) -> Value:
         if isinstance(part, Tensor) and not part.doubts & NUMPY and x.device.where is Where.HOST:
             if x.doubts & NUMPY:
                 require_host(call.context, HostOnlyCall(call.site, part, "an index into a NumPy array", -1, "index"))
-            else:
+            elif part.dtype == "bool" or not part.may_be_scalar or part.device.where in (Where.INPUT, Where.MODULE):
                 call.agree([x, part])
     widths = [_width(part) for part in parts]
     if None in widths or parts.count(...) > 1:
@@ -59,16 +63,21 @@ def getitem(call: Call, x: Tensor, index: Value) -> Value:
         result = call.unknown(ASSUMED_LAYOUT if x.is_plain and leading else UNCLEAR_LAYOUT)
         result.dtype, result.storages = x.dtype, x.storages
         if isinstance(run := result.shape[0], Run):
-            run.shape.has_axes = any(part is None or isinstance(part, SliceValue) or is_tensor(part) for part in parts)
+            run.shape.has_axes = any(
+                part is None or isinstance(part, SliceValue) or (isinstance(part, Tensor) and not part.may_be_scalar)
+                for part in parts
+            )
         return result
     dots = parts.index(...) if ... in parts else len(parts)
     front, back = sum(filter(None, widths[:dots])), sum(filter(None, widths[dots:]))
+    if x.rank is None and front > 1 and dots == len(parts) and _is_whole(parts[-1]):
+        x = call.context.with_rank(x, front, is_guess=True)  # a last `:` is written for the last axis
     opened = call.context.exposed(x, [*range(front), *range(-back, 0)])[0]
     if front + back > len(opened.axes):
         raise Unmodelled
     is_unsure = opened.doubts & ~x.doubts & GUESSED_RANK and 0 in parts[1:]  # it may have picked from the last axis
     axes, picks = _basic(call.context, opened.axes, parts, len(opened.axes) - front - back)
-    cuts = any(part == 0 or (isinstance(part, SliceValue) and (part.start or part.stop or part.step)) for part in parts)
+    cuts = any(part == 0 or (isinstance(part, SliceValue) and not _is_whole(part)) for part in parts)
     widens = sum(axis.gap != 1 for axis in axes) > sum(axis.gap != 1 for axis in opened.axes)
     viewed = call.alias(opened, axes, TAKES_PART * (cuts and widens), UNCLEAR_LAYOUT if is_unsure else 0)
     return _advanced(call, viewed, picks) if picks else viewed

@@ -5,10 +5,10 @@ from tensortrail.library.devices import is_accelerated
 from tensortrail.library.table import Call, op
 from tensortrail.values.conditions import negation, test_of
 from tensortrail.values.objects import DType
-from tensortrail.values.places import Device, Where
+from tensortrail.values.places import NOWHERE, Where
 from tensortrail.values.ranks import RankOf, Run, amount
 from tensortrail.values.sizes import product
-from tensortrail.values.tensors import ASSUMED_LAYOUT, LAYOUT_DOUBTS, Tensor
+from tensortrail.values.tensors import ASSUMED_LAYOUT, LAYOUT_DOUBTS, NUMPY, Tensor
 from tensortrail.values.unknown import Unknown, Value, number
 
 PROPERTIES = frozenset("shape ndim device dtype is_cuda is_cpu is_mps T mT mH data grad real imag".split())
@@ -89,9 +89,11 @@ def is_contiguous(call: Call, x: Tensor, memory_format: Value) -> Value:
 def device(call: Call, x: Tensor) -> Value:
     if x.device.where is Where.ARGUMENT:
         call.context.portable.add(x.device.key)
+    if x.doubts & NUMPY:
+        return NOWHERE
     if call.name == "get_device":
         return number("device")
-    return Device(Where.CHOSEN, x.storages[0]) if x.device.where in (Where.UNKNOWN, Where.SAVED) else x.device
+    return NOWHERE if x.device.where is Where.SAVED else x.device
 
 
 @op("is_cuda is_mps is_cpu", "input~")

@@ -11,7 +11,6 @@ from tensortrail.library.table import OPS, Parameter, apply, bind, parse_signatu
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import row_major
 from tensortrail.values.objects import Arguments, Instance, Many
-from tensortrail.values.places import Device, Where
 from tensortrail.values.ranks import Extent, any_axes
 from tensortrail.values.sizes import over
 from tensortrail.values.tensors import ASSUMED_LAYOUT, Tensor
@@ -150,7 +149,9 @@ def weight_of(context: Context, module: Instance, layer: Layer, name: str = "wei
     for part in (layer.weight or "").split():
         value = module.attributes.get(part.rstrip("/"))
         if part == "kernel_size":
-            sizes = context.state.items(value) or ()
+            sizes = (
+                (value,) * int(layer.op[-2]) if getattr(value, "is_number", False) else context.state.items(value) or ()
+            )
             is_known = len(sizes) == int(layer.op[-2]) and Many not in map(type, sizes)
             shape += map(context.size, sizes) if is_known else [number() for _ in range(int(layer.op[-2]))]
         elif part.endswith("/"):
@@ -159,7 +160,9 @@ def weight_of(context: Context, module: Instance, layer: Layer, name: str = "wei
             shape.append(context.size(value))
     if name == "bias":
         shape = [number()] if "transpose" in layer.op else shape[:1]
-    tensor = Tensor(row_major(shape or [any_axes(True)]), ASSUMED_LAYOUT, Device(Where.MODULE), (object(),), "float32")
+    tensor = Tensor(
+        row_major(shape or [any_axes(True)]), ASSUMED_LAYOUT, placement.WITH_ITS_MODULE, (object(),), "float32"
+    )
     owned = module.attributes[name] = placement.Owned(tensor, 0)
     return owned
 

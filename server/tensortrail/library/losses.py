@@ -25,7 +25,12 @@ def classification(
 
 
 @op("binary_cross_entropy", "input! target! weight? *_ reduction='mean'", method=False)
-@op("binary_cross_entropy_with_logits", "input! target! weight? *_ reduction='mean' pos_weight?", method=False)
+@op(
+    "binary_cross_entropy_with_logits",
+    "input! target! weight? *_ reduction='mean' pos_weight?",
+    method=False,
+    scalars=True,
+)
 def weighted(
     call: Call, x: Tensor, target: Tensor, _: Value, rest: tuple[Value, ...], reduction: Value, __: Value = None
 ) -> Value:

@@ -14,6 +14,7 @@ from tensortrail.values.unknown import Value
 
 MOVE = ("move",)
 CHANNELS_LAST = ("channels last",)
+WITH_ITS_MODULE = Device(Where.MODULE)  # for a parameter that was never anywhere else
 _PARENTS = ("parents",)
 
 
@@ -42,7 +43,7 @@ def move(context: Context, module: Instance, device: Device) -> None:
 
 
 def register(context: Context, parent: Instance, child: Instance) -> None:
-    if all(ancestor is not child for ancestor in _ancestors(parent)):
+    if child not in _ancestors(parent) and all(known is not parent for known, _ in parents(child)):
         child.attributes[_PARENTS] = [*parents(child)[-1:], (parent, context.now())]
 
 
@@ -62,6 +63,8 @@ def _moves(context: Context, module: Instance, depth: int = 0) -> list[tuple[Gua
     stored = module.attributes.get(MOVE)
     options = context.state.feasible(stored) if isinstance(stored, Choice) else [(ALWAYS, stored)]
     moves = [(guard, m if isinstance(m, Move) else Move(0, NOWHERE)) for guard, m in options]
+    if context.frozen_time is not None and any(move.time > context.frozen_time for _, move in moves):
+        return [(ALWAYS, Move(0, NOWHERE))]  # a postponed `__init__` must not see what happened after it
     for parent, since in parents(module) if depth < 12 else ():
         moves = [
             (guard | outer_guard, outer if outer.time >= max(since, own.time) or outer.time == own.time else own)
@@ -88,7 +91,7 @@ def read(context: Context, module: Instance, owned: Owned) -> Value:
             tensor.trail = converted
     options = []
     for guard, last in _moves(context, module):
-        never_moved = last.time == 0 and tensor.device.where in (Where.HOST, Where.MODULE)
-        follows = last.time >= owned.since or never_moved or tensor.device.where is Where.MODULE
+        never_moved = last.time == 0 and tensor.device.where is Where.HOST
+        follows = last.time >= owned.since or never_moved or tensor.device is WITH_ITS_MODULE
         options.append((guard, tensor.on(last.device) if follows else tensor))
     return join(options)

@@ -126,6 +126,8 @@ def contracted(call: Call, terms: Sequence[Sequence[str]], output: Sequence[str]
         if len(result) < len(named[0]):
             return call.fresh(shape)
         return call.alias(operands[0], tuple(named[0][label] for label in result), "reorders the axes")
+    if any(len(labels) < len(axes) for labels, axes in zip(real, named, strict=True)):
+        return call.fresh(shape, doubts=UNCLEAR_LAYOUT)  # axes of length 1 change the kernel's plan
     if not (real[0] & real[1]) - set(result):
         if (real[0] | real[1]) - set(result):
             return call.fresh(shape, doubts=UNCLEAR_LAYOUT)
@@ -138,7 +140,9 @@ def contracted(call: Call, terms: Sequence[Sequence[str]], output: Sequence[str]
     left = [i for i, label in enumerate(result) if label in real[0] and label not in real[1]]
     right = [i for i, label in enumerate(result) if label not in real[0]]
     if left and right and right[-1] < left[0]:
-        left, right = right, left
+        # Newer versions swap the operands here, and older ones do not.
+        is_in_order = shared + right + left == sorted(shared + right + left)
+        return call.fresh(shape, doubts=ASSUMED_LAYOUT if is_in_order else UNCLEAR_LAYOUT)
     axes_out = layouts.in_order(shape, shared + left + right)
     return call.laid_out(
         axes_out, None, "leaves its result in the order of its inner matrix product", doubts=ASSUMED_LAYOUT

@@ -23,7 +23,8 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
     else:
         verdict, axes = viewing.view(x.axes, target)
     fails = verdict in (Verdict.UNLIKELY, Verdict.ILLEGAL)
-    if fails and _sizes_were_tested(call.context, x):
+    is_shaky = verdict is Verdict.UNLIKELY and x.doubts & GUESSED_RANK and -1 not in target
+    if fails and (is_shaky or _drops_the_plane(x, target) or _sizes_were_tested(call.context, x, target)):
         verdict, fails = Verdict.UNKNOWN, False
     result = call.alias(
         x, axes, doubts={Verdict.UNKNOWN: UNCLEAR_LAYOUT, Verdict.LIKELY: ASSUMED_LAYOUT}.get(verdict, 0)
@@ -51,14 +52,26 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
     return result
 
 
-def _sizes_were_tested(context: Context, x: Tensor) -> bool:
+def _drops_the_plane(x: Tensor, target: Sequence[Extent]) -> bool:
+    """Viewing (N, C, H, W) as (-1, C) makes sense only if H and W are 1."""
+    is_open = x.rank == 4 and not any(isinstance(size, int) for size in x.shape[2:])
+    return is_open and layouts.looks_channels_last(x.axes) and list(target) == [-1, x.shape[1]]
+
+
+def _sizes_were_tested(context: Context, x: Tensor, target: Sequence[Extent]) -> bool:
     """Whether this branch runs only when one of the tensor's sizes is 1, or a slice is the whole."""
     own = {symbol for axis in x.axes for symbol in symbols(amount(axis.size))}
     in_gaps = {symbol for axis in x.axes for symbol in symbols(axis.gap)}
+    # The size that was tested may be one of these under another symbol.
+    drops_some = -1 not in target and not own <= {symbol for size in target for symbol in symbols(amount(size))}
     for atom, holds in context.state.path.items():
         if type(atom) is tuple and atom[0] in ("eq", "lt"):
             kind, left, right = atom
-            if kind == "eq" and holds and ((left in own and right == 1) or (left in in_gaps and right in in_gaps)):
+            if (
+                kind == "eq"
+                and holds
+                and ((right == 1 and (left in own or drops_some)) or (left in in_gaps and right in in_gaps))
+            ):
                 return True
             if kind == "lt" and ((left in own and right == 2) if holds else (left == 1 and right in own)):
                 return True

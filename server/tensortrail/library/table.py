@@ -17,7 +17,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from tensortrail.library.context import Context, Unmodelled, unknown_tensor
-from tensortrail.library.devices import agree
+from tensortrail.library.devices import agree, without_fallback
 from tensortrail.library.events import Operand
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import Axes, is_contiguous, row_major
@@ -199,11 +199,19 @@ def apply(
         return out
     for value in values:
         if type(value) in _NESTED:
+            if "device" in row.names:
+                values = [_without_fallbacks(name, value) for name, value in zip(row.names, values, strict=True)]
             return context.state.each_combination(values, run)
     return run(values)
 
 
 RESHAPES_IN_PLACE = frozenset(("t", "transpose", "swapaxes", "swapdims", "squeeze", "unsqueeze", "resize", "resize_as"))
+
+
+def _without_fallbacks(name: str, value: Value) -> Value:
+    if name == "given" and type(value) is tuple:
+        return tuple(map(without_fallback, value))
+    return without_fallback(value) if name == "device" else value
 
 
 def _with_options(result: Tensor, ignored: dict[str, Value]) -> Tensor:

@@ -108,9 +108,10 @@ class Project:
         package: Package | None
         if level:
             folder = importer.parents[min(level, len(importer.parents)) - 1]
-            package = Package(
-                folder / "__init__.py" if not names and self._is_file(folder / "__init__.py") else None, (folder,)
-            )
+            has_file = not names and self._is_file(folder / "__init__.py")
+            package = Package(folder / "__init__.py" if has_file else None, (folder,))
+            if not names and not has_file:
+                footprint.absent.add(folder / "__init__.py")
         else:
             package = self._top_level(importer.parent, names.pop(0), footprint)
         for name in names:
@@ -126,14 +127,22 @@ class Project:
         return found
 
     def _top_level(self, folder: Path, name: str, footprint: Footprint) -> Package | None:
-        local = self.submodule(Package(None, self._source_roots(folder)), name, footprint)
+        roots = self._source_roots(folder)
+        footprint.absent.add(roots[0] / "__init__.py")
+        local = self.submodule(Package(None, roots), name, footprint)
         if local and local.file:
             return local
         if (None, name) not in self._found:
-            places = self.environment.locate(name)
-            self._found[None, name] = self._search(tuple(place.parent for place in places), name)
+            self._found[None, name] = self._installed(name), ()
         installed = self._found[None, name][0]
         return installed if installed and (installed.file or not local) else local
+
+    def _installed(self, name: str) -> Package | None:
+        places = self.environment.locate(name)
+        if not places or places[0].is_file():
+            return Package(places[0].resolve()) if places else None
+        file = places[0] / "__init__.py"
+        return Package(file.resolve(), places[:1]) if file.is_file() else Package(None, places)
 
     def _source_roots(self, folder: Path) -> tuple[Path, ...]:
         """Where a script in this folder, or a test run from the project's root, would find local modules."""

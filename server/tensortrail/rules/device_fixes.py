@@ -9,7 +9,7 @@ import libcst as cst
 from tensortrail.findings import Edit, Fix
 from tensortrail.library.devices import as_device
 from tensortrail.library.events import DevicesMixed, Operand
-from tensortrail.library.table import is_tensor
+from tensortrail.library.table import OPS, is_tensor
 from tensortrail.rules import editing
 from tensortrail.rules.scene import Scene
 from tensortrail.syntax import ir
@@ -139,7 +139,11 @@ def at_operation(event: DevicesMixed) -> Fix | None:
     located, node = locate(event.site)
     moving, staying = (event.other, event.stray) if event.is_written else (event.stray, event.other)
     source, anchor = _source(event, node, moving), _source(event, node, staying)
-    if source is None:
+    row = OPS.get(event.operator)
+    may_be_none = (
+        row and not row.scalars_travel and any((operand.position, "?") in row.marked for operand in (moving, staying))
+    )
+    if source is None or (may_be_none and not event.is_only_outcome):
         return None
     is_safe = not event.is_written and (event.is_only_outcome or not event.takes_numbers) and not moving.if_tensor
     is_list = moving.index is not None and source is anchor

@@ -60,7 +60,7 @@ def _lowered(text: str, code: str, kind: str) -> Lowered:
 
 @lru_cache(maxsize=1024)
 def _passes_quick_check(code: str, kind: str) -> bool:
-    return is_plainly_valid(_as_module(code, kind))
+    return is_plainly_valid(_as_module(code, kind)) and not past_limit(code)
 
 
 def parse(text: str, code: str, kind: str) -> Tree:

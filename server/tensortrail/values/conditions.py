@@ -1,12 +1,15 @@
 """What must hold for a branch to run. An atom is any hashable thing that is true or false in one run."""
 
+import sys
 from dataclasses import dataclass
 
-Fact = tuple[object, bool]
+Fact = tuple[object, object]  # an atom and its truth; or, for the atom `("value", x)`, the constant that x equals
 Guard = frozenset[Fact]
 ALWAYS: Guard = frozenset()
 
 HAS_ACCELERATOR = "an accelerator is available"
+# Only ever assumed true: the code has found that it was given arrays, lists or images, and not tensors.
+HANDLES_OTHER_TYPES = "not tensors"
 _MOST_CASES = 4
 
 
@@ -29,6 +32,12 @@ Truth = bool | Test
 
 def test_of(atom: object, holds: bool = True) -> Test:
     return Test(frozenset(((atom, holds),)), frozenset(((atom, not holds),)))
+
+
+def equals_constant(value: object, constant: str) -> Test:
+    """A value that equals one constant equals no other."""
+    atom = "eq", value, constant
+    return Test(frozenset(((atom, True), (("value", value), sys.intern(constant)))), frozenset(((atom, False),)))
 
 
 def negation(truth: Truth) -> Truth:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tensortrail.values.conditions import ALWAYS, Guard
+from tensortrail.values.conditions import ALWAYS, HANDLES_OTHER_TYPES, AnyOf, Guard
 from tensortrail.values.layouts import Axis, memory_order
 from tensortrail.values.objects import Choice, Items, Many
 from tensortrail.values.places import MOVABLE, Device, Where
@@ -12,7 +12,7 @@ from tensortrail.values.tensors import NUMPY, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Unknown, Value, number, unclear
 
 MOST_OPTIONS = 4
-_LONGEST_GUARD = 8
+_LONGEST_GUARD = 32
 _APART = object()
 _OFF_HOST = MOVABLE | {Where.ARGUMENT, Where.UNKNOWN}
 
@@ -24,28 +24,37 @@ def same(left: Value, right: Value) -> bool:
 
 
 def join(options: Sequence[Option]) -> Value:
-    if len(options) == 1:
-        return options[0][1]
-    if not options:
-        return unclear()
-    if len(options) == 2 and options[0][1] is options[1][1]:
-        return options[0][1]
+    """Suspect values keep their exact conditions or are dropped, so none turns up in a branch that it cannot reach."""
+    if len(options) < 2:
+        return options[0][1] if options else unclear()
+    if len(options) == 2:
+        left, right = options[0][1], options[1][1]
+        if left is right:
+            return left
+        if type(left) is not Choice and type(right) is not Choice:
+            merged = _merge(*options)
+            return Choice(tuple(options)) if merged is _APART else merged
     kept: list[Option] = []
     for guard, value in options:
-        if isinstance(value, Choice):
-            for inner_guard, inner in value.options:
-                if not any((atom, not holds) in inner_guard for atom, holds in guard):
-                    _add(kept, guard | inner_guard if len(inner_guard) < _LONGEST_GUARD else inner_guard, inner, False)
-        else:
-            _add(kept, guard, value, False)
+        for inner_guard, inner in value.options if isinstance(value, Choice) else ((ALWAYS, value),):
+            if len(inner_guard) > _LONGEST_GUARD:
+                _add(kept, guard, unclear())
+            elif not inner_guard or not any((atom, not holds) in inner_guard for atom, holds in guard):
+                _add(kept, guard | inner_guard, inner)
     if len(kept) > MOST_OPTIONS:
-        crowd, kept = kept, []
-        for guard, value in crowd:
-            _add(kept, guard, value, True)
-    if len(kept) > MOST_OPTIONS:
-        kept.sort(key=lambda option: -_interest(option[1]))
-        kept[MOST_OPTIONS - 1 :] = [(ALWAYS, unclear())]
+        kept = _most_telling(kept)
     return kept[0][1] if len(kept) == 1 else Choice(tuple(kept)) if kept else unclear()
+
+
+def _most_telling(options: list[Option]) -> list[Option]:
+    """One of each kind before a second of any."""
+    counts: dict[object, int] = {}
+    ranked = []
+    for index, (_, value) in enumerate(options):
+        kind = (value.trail is None, value.device.where) if isinstance(value, Tensor) else type(value)
+        counts[kind] = counts.get(kind, 0) + 1
+        ranked.append((isinstance(value, Unknown), counts[kind], -_interest(value), index))
+    return [*(options[entry[-1]] for entry in sorted(ranked)[: MOST_OPTIONS - 1]), (ALWAYS, unclear())]
 
 
 def any_of(values: Sequence[Value]) -> Value:
@@ -66,14 +75,16 @@ def _interest(value: Value) -> int:
     return 0 if isinstance(value, Unknown) else 2
 
 
-def _add(kept: list[Option], guard: Guard, value: Value, is_crowded: bool) -> None:
+def _add(kept: list[Option], guard: Guard, value: Value) -> None:
+    is_harmless = _is_harmless(value)
     for index, (other_guard, other) in enumerate(kept):
-        # Joining forgets both conditions, which must not let a suspect value into a branch that it cannot reach.
-        if is_crowded or _is_harmless(value) or _are_complements(guard, other_guard):
-            merged = _merge((other_guard, other), (guard, value))
+        if type(other) is type(value) or (is_harmless and isinstance(other, SIZE_TYPES)):
+            merged = (
+                _merge((other_guard, other), (guard, value)) if is_harmless or _add_up(guard, other_guard) else _APART
+            )
             if merged is not _APART:
                 del kept[index]
-                return _add(kept, guard & other_guard, merged, is_crowded)
+                return _add(kept, guard & other_guard, merged)
     kept.append((guard, value))
 
 
@@ -83,13 +94,25 @@ def _is_harmless(value: Value) -> bool:
     return isinstance(value, (*SIZE_TYPES, tuple)) and not isinstance(value, bool)
 
 
-def _are_complements(left: Guard, right: Guard) -> bool:
+def _add_up(left: Guard, right: Guard) -> bool:
+    """Whether one holds whenever what they share does: they differ in the answer to one test."""
     ours, theirs = left - right, right - left
-    return (
-        not ours
-        or not theirs
-        or any((atom, not holds) in theirs and 1 in (len(ours), len(theirs)) for atom, holds in ours)
-    )
+    if not ours or not theirs:
+        return True
+    opposed = [atom for atom, holds in ours if (atom, not holds) in theirs]
+    return len(opposed) > 0 and all(_goes_with(atom, opposed[0]) for atom, _ in ours | theirs)
+
+
+def _goes_with(atom: object, tested: object) -> bool:
+    """A test states some facts in two ways."""
+    if atom is tested or atom == tested or atom is HANDLES_OTHER_TYPES:
+        return True
+    if type(tested) is AnyOf:
+        return all((atom, True) in case or (atom, False) in case for case in tested)
+    subjects = [
+        fact[1] if type(fact) is tuple and fact[0] in ("none", "value", "eq") else fact for fact in (atom, tested)
+    ]
+    return subjects[0] is subjects[1]
 
 
 def _merge(first: Option, second: Option) -> Value:
@@ -179,4 +202,8 @@ def only_if(guard: Guard, value: Value) -> Value:
     if not guard:
         return value
     options = value.options if isinstance(value, Choice) else ((ALWAYS, value),)
-    return Choice(tuple((guard | inner if len(inner) < _LONGEST_GUARD else inner, option) for inner, option in options))
+    return Choice(
+        tuple(
+            (guard | inner, option) if len(inner) < _LONGEST_GUARD else (guard, unclear()) for inner, option in options
+        )
+    )

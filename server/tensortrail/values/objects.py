@@ -113,6 +113,7 @@ class Instance:
     is_module: bool = False
     is_wrapper: bool = False  # it was built from other modules or tensors
     is_lasting: bool = False  # code that we do not see may have used it since it was made
+    helpers: set[Definition] = field(default_factory=set)  # the methods that its `__init__` called
     pending: Callable[[], None] | None = None  # its `__init__`, put off until an attribute is needed
 
 

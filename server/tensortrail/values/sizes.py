@@ -145,6 +145,8 @@ class Arithmetic:
         return symbol
 
     def minus(self, left: Size, right: Size) -> Size:
+        if isinstance(right, Unknown) and right.terms and left in right.terms:
+            return times(-1, right.terms[right.terms[0] == left])
         return self.plus(left, times(-1, right))
 
     def floor_over(self, left: Size, right: Size) -> Size:

@@ -17,7 +17,7 @@ _MOST_COMBINATIONS = 8
 
 class State:
     def __init__(self) -> None:
-        self.path: dict[object, bool] = {}  # in the order assumed
+        self.path: dict[object, object] = {}  # in the order assumed
         self.innermost: Guard = ALWAYS  # the condition of the nearest branch
         self.clock = 0
         self.branch_began = 0
@@ -45,7 +45,7 @@ class State:
 
     # Conditions
 
-    def holds(self, atom: object) -> bool | None:
+    def holds(self, atom: object) -> object:
         known = self.path.get(atom)
         if known is None and type(atom) is AnyOf:
             cases = [self.guard_holds(guard) for guard in atom]
@@ -146,7 +146,7 @@ class State:
             for guard, option in options:
                 if allowance <= 0 and results:
                     break
-                picked = [*values[:index], option, *values[index + 1 :]]
+                picked = [option if value is values[index] else value for value in values]
                 results.append((guard, self.under(guard, lambda: pick(picked, index))))  # noqa: B023
             return join(results)
 
@@ -154,17 +154,16 @@ class State:
 
     def _options(self, value: Value) -> Sequence[Option] | None:
         if type(value) is Choice:
-            options = self.feasible(value)
-            return options or [(ALWAYS, unclear())]
+            return self.feasible(value) or [(ALWAYS, unclear())]
         items = self.items(value) if type(value) in (tuple, ListValue) else None
-        if items is None or len(items) > 32:
-            return None
-        for index, item in enumerate(items):
+        for item in items if items and len(items) <= 32 else ():
             inner = item.element if type(item) is Many else item
-            if type(inner) is Choice:
-                options = [(g, (Many(v) if type(item) is Many else v,)) for g, v in self.feasible(inner)]
-                rest = () if type(item) is Many else (unclear(),)
-                return [(g, (*items[:index], *v, *items[index + 1 :])) for g, v in options or [(ALWAYS, rest)]]  # type: ignore[misc]
+            if type(inner) is Choice and items:
+                options = self.feasible(inner)
+                if type(item) is Many and not options:
+                    return [(ALWAYS, tuple(other for other in items if other is not item))]
+                picks = [(g, Many(v) if type(item) is Many else v) for g, v in options or [(ALWAYS, unclear())]]
+                return [(guard, tuple(pick if other is item else other for other in items)) for guard, pick in picks]
         return None
 
     # Branches
@@ -207,7 +206,7 @@ class State:
                 partial = len(present) == 1 < len(options)
                 self.write(store, key, only_if(*present[0]) if partial else join(present))
 
-    def detached(self, action: Callable[[], T], path: dict[object, bool] | None = None) -> T:
+    def detached(self, action: Callable[[], T], path: dict[object, object] | None = None) -> T:
         """Runs work that really happened earlier, so that no present branch applies to it or undoes it."""
         outer = self.path, self.innermost, self.branch_began, self.journal
         self.path, self.innermost, self.branch_began, self.journal = path or {}, ALWAYS, 0, {}

@@ -41,9 +41,12 @@ class _Match:
         open_equations = sum(ratio != 1 and -1 not in g for ratio, g in zip(self.ratios, self.groups, strict=True))
         return open_equations, sum(len(group) for group in self.groups if -1 in group)
 
-    def is_coincidence(self) -> bool:
+    def is_coincidence(self, axes: Axes) -> bool:
         """A size of one block turns up in the group of another."""
         left_over = {s for ratio in self.ratios for s, exponent in factors(ratio)[2] if exponent > 0}
+        for axis in axes:  # a quotient holds symbols that are no part of it
+            if any(exponent < 0 for _, exponent in factors(amount(axis.size))[2]):
+                left_over.difference_update(symbols(amount(axis.size)))
         return any(
             exponent < 0 and symbol in left_over
             for ratio, group in zip(self.ratios, self.groups, strict=True)
@@ -122,7 +125,7 @@ def _judge(axes: Axes, target: Sequence[Extent], sizes: list[Extent], blocks: li
     matches = list(islice(_matches(blocks, target), _MOST_MATCHES))
     if not matches:
         return Verdict.ILLEGAL, ()
-    plausible = sorted((match for match in matches if not match.is_coincidence()), key=_Match.doubt)
+    plausible = sorted((match for match in matches if not match.is_coincidence(axes)), key=_Match.doubt)
     if not plausible:
         return Verdict.UNLIKELY, ()
     best = plausible[0]
