@@ -11,7 +11,9 @@ from tensortrail.lsp.diagnostics import Mark
 from tensortrail.lsp.documents import ClosedNotebook, TextFile
 from tensortrail.lsp.edits import overlap, safe_edits, workspace_edit
 from tensortrail.lsp.foreground import Foreground
+from tensortrail.lsp.projects import Project
 from tensortrail.lsp.session import Session
+from tensortrail.project.cache import Outcome
 from tensortrail.project.policy import apply_policy
 from tensortrail.project.suppressions import ignore_edit
 
@@ -26,6 +28,7 @@ class Actions:
     def __init__(self, session: Session, foreground: Foreground) -> None:
         self._session = session
         self._foreground = foreground
+        self._hardened: dict[tuple[TextFile, Project, int], Outcome] = {}  # the last, for editors that cannot defer
 
     async def offer(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         uri, only = params.text_document.uri, params.context.only
@@ -78,8 +81,12 @@ class Actions:
     async def _hardening(self, uri: str) -> list[Edit]:
         session = self._session
         while file := await self._settled(uri):
-            settings = session.projects.of(file.path).settings.overridden(extend_select=[_HARDENING_RULE])
-            if outcome := await self._foreground.check(file.path, settings.rules):
+            project = session.projects.of(file.path)
+            settings = project.settings.overridden(extend_select=[_HARDENING_RULE])
+            moment = file, project, session.edits
+            outcome = self._hardened.get(moment) or await self._foreground.check(file.path, settings.rules)
+            if outcome:
+                self._hardened = {moment: outcome}
                 findings = merge([*outcome.findings, *session.ledger.findings_in(file.path)])
                 views = (f for f in findings if f.rule == _HARDENING_RULE and f.span.path == file.path)
                 return safe_edits(apply_policy(views, settings, lambda path: session.store.file(path).text))

@@ -36,7 +36,7 @@ def serve() -> int:
     logging.basicConfig(level=logging.ERROR)
     sys.setswitchinterval(0.0005)  # a message changes threads several times, and each would wait 5 ms for the engine
     gc.freeze()
-    gc.set_threshold(20_000, 20, 100)
+    gc.set_threshold(5_000, 4, 30)  # short pauses, and a full collection about once in a hundred keystrokes
     server = _Server()
     server.start_io()
     return 0 if server.was_shut_down else 1
