@@ -79,7 +79,7 @@ async def test_input_past_the_limits_is_not_analysed_and_the_server_lives(start)
     editor = await start()
     editor.open("sum.py", "import torch\nx = torch.zeros(2)" + " + 1" * 20_000)
     editor.open("nest.py", "import torch\nx = torch.zeros(2).view" + "(" * 5000 + "2" + ")" * 5000)
-    await editor.diagnostics("sum.py")  # parsing it would crash libcst
+    assert await editor.rules("sum.py") == ["not-analysed"]  # parsing it would crash libcst
     assert await editor.rules("nest.py") == ["not-analysed"]
     editor.open("model.py", FAULTY)
     assert await editor.rules("model.py") == [VIEW]
