@@ -20,7 +20,7 @@ from tensortrail.project.reach import MOVES, STRIDES, Reach, own_traits
 from tensortrail.rules.catalogue import RULES
 from tensortrail.rules.not_analysed import not_analysed
 from tensortrail.syntax.definitions import Definition, with_members
-from tensortrail.syntax.parsing import syntax_problem
+from tensortrail.syntax.parsing import Problem, syntax_problem
 from tensortrail.syntax.sites import Site
 from tensortrail.values.tensors import Tensor
 
@@ -36,6 +36,7 @@ class _Result:
     tensors: dict[Site, list[Tensor | None]]
     outlines: dict[Path, int | None]
     definitions: list[Definition]  # those that were run
+    problems: dict[Definition, Problem | None]  # of those that were parsed
     judged: dict[tuple[Definition, int], int]
     read: set[Path]
     absent: set[Path]
@@ -96,7 +97,7 @@ class Workspace:
         self._drop_stale(module)
         events = [event for result in results for event in result.events]
         guarded(lambda: findings.extend(self._judge(path, events, rules)), 1)
-        guarded(lambda: findings.extend(_syntax_findings(module)), 1)
+        guarded(lambda: findings.extend(_syntax_findings(module, results)), 1)
         read = frozenset({path}.union(footprint.glanced, *(result.read for result in results)))
         absent = frozenset(footprint.absent.union(*(result.absent for result in results)))
         return Report(_selected(merge(findings), rules), read, absent, tuple(faults))
@@ -148,6 +149,7 @@ class Workspace:
             tensors,
             outlines,
             [*machine.parsed, *machine.skipped],
+            {definition: parsed.problem for definition, parsed in machine.parsed.items()},
             machine.judged,
             footprint.glanced.union(outlines),
             footprint.absent,
@@ -187,10 +189,11 @@ def _may_be_reported(event: Event, rules: frozenset[str]) -> bool:
     return not isinstance(event, ViewAccepted)
 
 
-def _syntax_findings(module: Module) -> list[Finding]:
+def _syntax_findings(module: Module, results: list[_Result]) -> list[Finding]:
+    known = {definition: problem for result in results for definition, problem in result.problems.items()}
     found = []
     for definition in with_members(module.definitions):
-        if problem := syntax_problem(definition):
+        if problem := known[definition] if definition in known else syntax_problem(definition):
             text = definition.text.split("\n")[problem.line]
             found.append(not_analysed(module.path, problem.reason, definition.line + problem.line, text))
     return found

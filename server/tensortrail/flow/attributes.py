@@ -24,7 +24,7 @@ from tensortrail.values.objects import (
     Method,
     Super,
 )
-from tensortrail.values.places import Device, Where
+from tensortrail.values.places import NOWHERE, Device, Where
 from tensortrail.values.sizes import Product
 from tensortrail.values.state import ABSENT
 from tensortrail.values.tensors import Tensor
@@ -78,6 +78,8 @@ def _of_tensor_or_unknown(m: Machine, owner: Tensor | Unknown | Product, name: s
         return DType(None, owner.device)
     if name == "device" and owner.device and owner.device.where is not Where.SAVED:
         return apply(m.context, site, OPS[name], Arguments([m.context.supposed(owner)]), "method")
+    if name == "device" and owner.unclear_layout:
+        return NOWHERE
     part = owner.part(name)
     if isinstance(part, Unknown) and not part.name:
         part.name = name

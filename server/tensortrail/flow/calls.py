@@ -35,7 +35,7 @@ from tensortrail.values.objects import (
     Method,
     Scope,
 )
-from tensortrail.values.places import MOVABLE
+from tensortrail.values.places import MOVABLE, NOWHERE
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import MAYBE_FOREIGN, Tensor
 from tensortrail.values.trails import Caller
@@ -213,7 +213,7 @@ def _call_external(m: Machine, callee: External, arguments: Arguments, site: Sit
 
 def unknown_call(m: Machine, arguments: Arguments, site: Site, is_layer: bool = False) -> Unknown:
     """A layer that we cannot see is taken to leave its input's device as it is."""
-    result = Unknown()
+    result, is_from_tensors = Unknown(), False
     for given in arguments.values():
         for value in lifetimes.contents(m, given):
             if isinstance(value, Tensor):
@@ -222,10 +222,11 @@ def unknown_call(m: Machine, arguments: Arguments, site: Site, is_layer: bool = 
                 result.unclear_layout |= value.unclear_layout
             if isinstance(value, (Tensor, Unknown)) and is_layer and not result.device:
                 result.device = value.device if value.device and value.device.where in MOVABLE else None
+            is_from_tensors |= isinstance(value, Tensor)
             lifetimes.escape(m, value)
         if isinstance(given, ListValue) and given.store[ITEMS] == ():
             m.state.write(given.store, ITEMS, iteration.elements(m, Unknown(), site))
-    return result
+    return result.on(result.device or NOWHERE) if is_from_tensors else result
 
 
 def function_node(m: Machine, function: FunctionValue) -> ir.Function | None:

@@ -77,6 +77,8 @@ def unpacked(m: Machine, value: Value, count: int, star: int | None, site: Site)
     """`count` values; the one at `star` takes those left over."""
     if isinstance(value, Choice):
         options = [(guard, option) for guard, option in m.state.feasible(value) if option is not None]
+        if any(type(option) is tuple for _, option in options):  # then a lone tensor is some other kind of result
+            options = [(guard, option) for guard, option in options if not isinstance(option, Tensor)]
         parts = [
             (guard, m.state.under(guard, partial(unpacked, m, option, count, star, site))) for guard, option in options
         ]

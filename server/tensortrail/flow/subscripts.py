@@ -53,10 +53,10 @@ def _indexes_a_tensor(owner: Value, index: Value) -> bool:
 def item(m: Machine, owner: Value, index: Value, site: Site) -> Value:
     if isinstance(owner, Choice):
         return m.each(owner, lambda option: item(m, option, index, site))
-    if _indexes_a_tensor(owner, index):
-        return apply(m.context, site, OPS["getitem"], Arguments([owner, index]), "method")
     if isinstance(index, Choice):
         return m.each(index, lambda option: item(m, owner, option, site))
+    if _indexes_a_tensor(owner, index):
+        return apply(m.context, site, OPS["getitem"], Arguments([owner, index]), "method")
     if (items := m.state.items(owner)) is not None:
         items = m.context.spliced(items)
         if not isinstance(index, SliceValue):

@@ -8,7 +8,7 @@ from tensortrail.values import layouts
 from tensortrail.values.layouts import Axes
 from tensortrail.values.objects import Many, SliceValue
 from tensortrail.values.ranks import Run, amount
-from tensortrail.values.sizes import Size, factors, over, symbols
+from tensortrail.values.sizes import Size, factors, over, symbols, times
 from tensortrail.values.tensors import GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Value, number
 
@@ -39,6 +39,8 @@ def sliced(context: Context, axes: Axes, index: int, cut: SliceValue) -> Axes:
         return sums.plus(length, bound) if factors(bound)[0] < 0 else bound
 
     kept = sums.minus(length if stop is None else position(stop), position(start or 0))
+    if stop is None and start is not None and factors(start)[0] < 0:
+        kept = times(-1, start)
     if isinstance(kept, int) and kept <= 0:
         raise Unmodelled
     if step != 1:

@@ -6,7 +6,7 @@ from tensortrail.library.context import Context
 from tensortrail.library.events import DevicesMixed, HostOnlyCall, Operand
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import HANDLES_OTHER_TYPES, HAS_ACCELERATOR, Truth, test_of
-from tensortrail.values.objects import Bound, Choice, DeviceType, External
+from tensortrail.values.objects import Bound, Choice, DeviceType, DType, External
 from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where, are_different_cards, named_device
 from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
 from tensortrail.values.trails import steps
@@ -37,6 +37,7 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
         operand
         for operand in operands
         if not operand.tensor.doubts & NUMPY
+        and (operand.index is not None or 0 not in operand.tensor.shape)  # an empty stand-in is usually tested for
         and not (scalars_travel and _may_be_host_scalar(operand.tensor) and not (in_place and operand.position == 0))
         and not (operand.if_tensor and operand.tensor.device.where in (Where.UNKNOWN, Where.HOST))
     ]
@@ -83,9 +84,10 @@ def _clash(context: Context, stray: Device, other: Device) -> bool:
         return other.where is Where.CARD and are_different_cards(stray.key, other.key)
     if not may_be_accelerator(context, other) or context.state.path.get(same_device_atom(stray, other)):
         return False
-    if stray.where is Where.SAVED or (stray.trail and steps(stray.trail)[0].kind in ("placed", "moved")):
-        if other.where is Where.ARGUMENT:  # code that goes to the host on purpose expects its arguments there
-            return False
+    if other.where is Where.ARGUMENT:
+        # Code that goes to the host on purpose, or was given arrays, expects its arguments there.
+        is_forgotten = stray.trail is not None and steps(stray.trail)[0].kind in ("factory", "random", "legacy")
+        return is_forgotten and HANDLES_OTHER_TYPES not in context.state.path
     # One flag kept this on the host and another moved that: two flags for one thing, most likely.
     return not (
         other.where is Where.CARD and _skipped_a_move(context) and other.trail and other.trail.kind == "optional"
@@ -161,13 +163,29 @@ def is_accelerated(device: Device) -> Truth:
 
 
 def without_fallback(value: Value) -> Value:
-    """Code that picks the host or some device of its caller's knows what it is doing; we would lose track."""
+    """Code that falls back on the host is presumed to do so throughout, which we could lose track of."""
     if not isinstance(value, Choice):
         return value
-    devices = [None if isinstance(option, Tensor) else as_device(option) for _, option in value.options]
-    wheres = {device.where if device else Where.HOST for device in devices}
-    has_devices = any(isinstance(option, (Device, str)) or option is None for _, option in value.options)
-    return NOWHERE if has_devices and Where.HOST in wheres and Where.CARD not in wheres and len(wheres) > 1 else value
+    are_host = [
+        option is None or (isinstance(option, (Device, str)) and _names_host(option)) for _, option in value.options
+    ]
+    if not any(are_host) or all(isinstance(option, DType | None) for _, option in value.options):
+        return value
+    if not any(
+        isinstance(option, (Device, str)) and not is_host
+        for (_, option), is_host in zip(value.options, are_host, strict=True)
+    ):
+        return NOWHERE
+    return Choice(
+        tuple(
+            (guard, NOWHERE if is_host else option)
+            for (guard, option), is_host in zip(value.options, are_host, strict=True)
+        )
+    )
+
+
+def _names_host(value: Device | str) -> bool:
+    return (value if isinstance(value, Device) else named_device(value)).where is Where.HOST
 
 
 def as_device(value: Value) -> Device | None:

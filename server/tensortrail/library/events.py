@@ -46,7 +46,7 @@ class SuppliedView(View):
 
 @dataclass(eq=False)
 class ViewAccepted(Event):
-    """A view that works in a function that was given a strided tensor."""
+    """A view that works, in the run of its own function or for a caller that passed a strided tensor."""
 
 
 @dataclass(eq=False)

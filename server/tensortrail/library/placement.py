@@ -43,7 +43,9 @@ def move(context: Context, module: Instance, device: Device) -> None:
 
 
 def register(context: Context, parent: Instance, child: Instance) -> None:
-    if child not in _ancestors(parent) and all(known is not parent for known, _ in parents(child)):
+    if child in _ancestors(parent):
+        move(context, child, NOWHERE)  # modules that hold each other
+    elif all(known is not parent for known, _ in parents(child)):
         child.attributes[_PARENTS] = [*parents(child)[-1:], (parent, context.now())]
 
 

@@ -45,7 +45,8 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
         event.always &= verdict is Verdict.ILLEGAL and not x.doubts & (ASSUMED_LAYOUT | GUESSED_RANK)
     elif must_share:
         call.context.passed.add(call.site)
-        if call.context.caller and call.context.caller.passes_strided and verdict is not Verdict.UNKNOWN:
+        caller = call.context.caller
+        if verdict is not Verdict.UNKNOWN and (caller.passes_strided if caller else not x.supply):
             call.context.emit(ViewAccepted(call.site))
         if merges:
             call.context.emit(SuppliedView(call.site, x, tuple(target), result), "RuntimeError")
@@ -80,7 +81,7 @@ def _sizes_were_tested(context: Context, x: Tensor, target: Sequence[Extent]) ->
 
 @op("view", "input! *size dtype")
 def view(call: Call, x: Tensor, size: tuple[Value, ...], dtype: Value) -> Value:
-    if dtype is not None or not size or isinstance(size[0], (DType, External, str)):
+    if dtype is not None or not size or isinstance(size[0], DType | External | str | None):
         raise Unmodelled
     return reshaped(call, x, call.context.sizes(size), must_share=True)
 

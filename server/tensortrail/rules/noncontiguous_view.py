@@ -44,7 +44,7 @@ from tensortrail.library.events import SuppliedView, View, ViewAccepted
 from tensortrail.rules import view_fixes
 from tensortrail.rules.scene import Scene
 from tensortrail.rules.wording import cited
-from tensortrail.values.trails import Step, steps
+from tensortrail.values.trails import Step, callers, steps
 
 
 def _trail(event: View) -> list[Step]:
@@ -56,12 +56,24 @@ def _trail(event: View) -> list[Step]:
     )
 
 
+def _is_explained_away(events: list[View], accepted: list[ViewAccepted]) -> bool:
+    if any(other.caller for other in accepted) and all(
+        event.caller is None and event.tensor.supply for event in events
+    ):
+        return True  # taking a parameter as contiguous was wrong: its callers pass one so strided that the view works
+    # The function's own run found the view to work, and a caller's run only knew less of the sizes.
+    return any(other.caller is None for other in accepted) and all(
+        event.caller in callers(_trail(event)[0].caller)
+        and not all(isinstance(size, int) for size in event.tensor.shape)
+        for event in events
+    )
+
+
 def findings(scene: Scene) -> Iterator[Finding]:
-    accepted = {event.site for event in scene.events if isinstance(event, ViewAccepted)}
+    accepted = {group[0].site: group for group in scene.by_site(ViewAccepted)}
     for group in scene.by_site(View):
         events = [event for event in group if _trail(event) and scene.is_ours(event, _trail(event))]
-        # Taking a parameter as contiguous was wrong, if the callers pass one so strided that the view works.
-        if events and not (events[0].site in accepted and all(e.caller is None and e.tensor.supply for e in events)):
+        if events and not _is_explained_away(events, accepted.get(events[0].site, [])):
             event, trail = events[0], _trail(events[0])
             is_error = event.always and not isinstance(event, SuppliedView)
             cause = cited(trail[0], scene.stands_at(event).definition.path)

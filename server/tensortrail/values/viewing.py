@@ -120,7 +120,7 @@ def _judge(axes: Axes, target: Sequence[Extent], sizes: list[Extent], blocks: li
     if 0 in own or len(target) > _MOST_AXES or any(isinstance(size, Run) and size not in own for size in target):
         return Verdict.UNKNOWN, ()
     spare = over(product([block.size for block in blocks]), product([amount(s) for s in target if s != -1]))
-    if not (may_be_whole(spare) if -1 in target else is_one(spare) is not False):
+    if not (may_be_whole(spare) if -1 in target else spare == 1 or (is_one(spare) is None and spare not in own)):
         return Verdict.UNKNOWN, ()  # the sizes do not add up: another mistake, or a size of 1 that we missed
     matches = list(islice(_matches(blocks, target), _MOST_MATCHES))
     if not matches:
