@@ -16,7 +16,8 @@ from tensortrail.library.events import Event, Softmax, SuppliedView, ViewAccepte
 from tensortrail.project.environment import Environment
 from tensortrail.project.imports import Footprint, Project
 from tensortrail.project.modules import Module
-from tensortrail.project.reach import MOVES, STRIDES, Reach, own_traits
+from tensortrail.project.reach import Reach
+from tensortrail.project.traits import MOVES, STRIDES, own_traits
 from tensortrail.rules.catalogue import RULES
 from tensortrail.rules.not_analysed import not_analysed
 from tensortrail.syntax.definitions import Definition, with_members
@@ -115,8 +116,15 @@ class Workspace:
         module = self._project.read(path)
         if not isinstance(module, Module):
             return []
-        units = units_of(module, lambda definition, _: bool(own_traits(definition) & (STRIDES | MOVES)))
-        return [hint for unit in units for hint in hints(self._result(module, unit, _never).tensors)]
+        units = self._units(module, Footprint())
+        covered = {start for unit in units for start in unit.starts}
+        units += units_of(
+            module, lambda d, _: d not in covered and d.name != "__init__" and bool(own_traits(d) & (STRIDES | MOVES))
+        )
+        return sorted(
+            {hint for unit in units for hint in hints(self._result(module, unit, _never).tensors)},
+            key=lambda hint: hint.span,
+        )
 
     def _units(self, module: Module, footprint: Footprint) -> list[Unit]:
         return units_of(module, Chooser(module, self._reach, footprint).can_cause_a_finding)

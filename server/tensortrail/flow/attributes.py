@@ -128,7 +128,7 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, site: Site)
     if isinstance(owner, Choice):
         m.each(owner, lambda option: set_attribute(m, option, name, value, site))
     elif isinstance(owner, Instance):
-        if owner.pending:
+        if owner.pending and not isinstance(value, (Unknown, str, int, float, DictValue)):
             owner.pending()
         if isinstance(value, Tensor):
             m.context.write_to(value, for_ever=True)  # whoever holds the object may

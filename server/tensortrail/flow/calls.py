@@ -44,6 +44,7 @@ from tensortrail.values.unknown import Unknown, Value
 Action = Callable[[], Value]
 YIELDED = "<yielded>"
 EXPECTS_FAILURE = re.compile(r"raises|assertRaises\w*|suppress")
+_SHAREABLE = (ClassValue, External, Bound, FunctionValue, Unknown, str, int, float, type(None))
 _DEEPEST_CALL = 14
 # On a value not known to be a tensor, these are more likely a set's, a string's, a logger's or a generator's.
 _COMMON_METHODS = frozenset(
@@ -249,6 +250,28 @@ def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, si
         cut_short = unknown_call(m, arguments.rest() if function.owner else arguments, site)
         cut_short.unclear_layout = True
         return cut_short
+    if not m.is_building or function.owner or function.scope:
+        return _follow(m, function, node, arguments, site, worth)
+    # Helpers that pick a layer class by name are called for every layer, and give the same each time.
+    key = node, *map(_identity, arguments.values()), *arguments.keywords, arguments.is_open
+    if key not in m.picked:
+        result = _follow(m, function, node, arguments, site, worth)
+        if not all(
+            isinstance(value, _SHAREABLE) for given in (result, *arguments.values()) for value in _options(given)
+        ):
+            return result
+        m.picked[key] = result
+    return m.picked[key]
+
+
+def _identity(value: Value) -> object:
+    return (type(value), value) if isinstance(value, (int, float, str)) else value
+
+
+def _follow(
+    m: Machine, function: FunctionValue, node: ir.Function, arguments: Arguments, site: Site, worth: "relevance.Worth"
+) -> Value:
+    receiver = arguments.get(0, "") if function.owner else None
     context = m.context
     outer = context.caller, context.is_guarded, m.floor, m.idle_depth
     m.idle_depth += worth is relevance.Worth.RESULT
@@ -261,10 +284,12 @@ def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, si
     return result
 
 
+def _options(value: Value) -> list[Value]:
+    return [option for _, option in value.options] if isinstance(value, Choice) else [value]
+
+
 def _is_strided(value: Value) -> bool:
-    if isinstance(value, Choice):
-        return any(_is_strided(option) for _, option in value.options)
-    return isinstance(value, Tensor) and value.trail is not None
+    return any(isinstance(option, Tensor) and option.trail for option in _options(value))
 
 
 def run_function(m: Machine, function: FunctionValue, node: ir.Function, bind: Action, receiver: Value) -> Value:

@@ -28,7 +28,7 @@ _DECORATOR = re.compile(
     r"^\s*@(?:[\w.]*\.)?(staticmethod|classmethod|(?:cached_)?property|setter|deleter|overload)\b", re.M
 )
 _INERT_BASES = ("builtins.", "abc.", "typing.", "typing_extensions.")
-_INIT_FUEL = 400
+_INIT_FUEL = 250
 
 
 def top_level_class(m: Machine, definition: Definition) -> Value:
@@ -157,15 +157,17 @@ def instantiate(m: Machine, kind: ClassValue, arguments: Arguments, site: Site) 
     def initialise() -> None:
         calls.call(m, bound(m, init, instance, site), arguments, site)
 
-    # It cannot wait if it is given something that it may register, or that may change meanwhile.
+    # It waits until an attribute is needed, unless it gets tensors, or modules whose whereabouts we follow closely.
     given = [inner for value in arguments.values() for inner in lifetimes.contents(m, value)]
-    if isinstance(init, Method) or any(
-        isinstance(v, Tensor) or (isinstance(v, Instance) and v.is_module) for v in given
-    ):
-        instance.is_wrapper = not isinstance(init, Method)
+    modules = [value for value in given if isinstance(value, Instance) and value.is_module]
+    has_tensors = any(isinstance(value, Tensor) for value in given)
+    instance.is_wrapper = not isinstance(init, Method) and (has_tensors or bool(modules))
+    if isinstance(init, Method) or has_tensors or (modules and (m.main or m.context.caller is None)):
         initialise()
         _finish(m, instance)
     else:
+        for module in modules:
+            lifetimes.escape(m, module)
         postpone(m, instance, initialise)
     return instance
 
@@ -176,8 +178,10 @@ def postpone(m: Machine, instance: Instance, initialise: "calls.Action") -> None
     def run() -> None:
         outer = m.is_building, m.context.default_device
         m.is_building, m.context.default_device = instance.is_lasting, device
+        assigned_since = {name: value for name, value in instance.attributes.items() if isinstance(name, str)}
         initialise()
         _finish(m, instance)
+        instance.attributes.update(assigned_since)
         m.is_building, m.context.default_device = outer
 
     def pending() -> None:

@@ -11,7 +11,7 @@ from tensortrail.library import placement
 from tensortrail.library.conclusions import conclude
 from tensortrail.library.events import Event
 from tensortrail.project.modules import Module
-from tensortrail.project.reach import VIEWS
+from tensortrail.project.traits import OPEN_VIEWS, VIEWS
 from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition
 from tensortrail.syntax.sites import Site
@@ -23,7 +23,7 @@ from tensortrail.values.state import ABSENT
 from tensortrail.values.tensors import Supply, Tensor
 from tensortrail.values.unknown import Unknown, Value
 
-_FUEL = 1500
+_FUEL = 700
 _SCRIPT_FUEL = 6000
 _MOST_CLOSURES = 200
 _HOST_WORK = re.compile(r"collat|Dataset|Sampler", re.IGNORECASE)
@@ -40,7 +40,9 @@ class Runner:
 
     def run(self) -> list[Event]:
         owner = self.unit.owner
-        self.m.reaches_view = owner is None or bool(self.m.traits(owner, FARTHEST_VIEW) & VIEWS)
+        self.m.reaches_view = owner is None or bool(
+            self.m.traits(owner, 0) & VIEWS or self.m.traits(owner, FARTHEST_VIEW) & OPEN_VIEWS
+        )
         if owner is None:
             self._start(self._script, _SCRIPT_FUEL)
         elif isinstance(value := names.defined(self.m, owner), ClassValue):

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 
 from tensortrail.flow.machine import Machine
 from tensortrail.library import placement
+from tensortrail.syntax.definitions import Definition, per_definition
 from tensortrail.values.objects import ITEMS, OTHERS, Choice, ClassValue, DictValue, Instance, ListValue, Many
 from tensortrail.values.places import NOWHERE, Where
 from tensortrail.values.tensors import Tensor
@@ -17,6 +17,7 @@ _CHANGE = re.compile(
     r"|(\.(?:append|extend|insert|update|add)\(|\[.*\]\s*=(?!=))|\.(to|cuda)\()"
 )
 _STAYS_ON_HOST = re.compile(r"(?!.*(?:\.to\(|cuda|device|type_as|_like\(|\.new))(?=.*\btorch\.).*\)\s*$")
+_HOLDERS = frozenset((Choice, DictValue, Many, tuple, ListValue))
 _OWN_MOVES = ("to", "cuda", "_apply")
 
 
@@ -43,16 +44,16 @@ def earlier(
 
 def contents(m: Machine, value: Value, depth: int = 0) -> list[Value]:
     """The value, or what it holds if it is a container or a choice."""
+    if type(value) not in _HOLDERS:
+        return [value]
     if isinstance(value, Choice):
         inner = [option for _, option in value.options]
     elif isinstance(value, DictValue):
         inner = list(value.store.values())
     elif isinstance(value, Many):
         inner = [value.element]
-    elif isinstance(value, (tuple, ListValue)):
-        inner = list(m.state.items(value) or ())
     else:
-        return [value]
+        inner = list(m.state.items(value) or ())
     return [found for item in inner[:32] for found in contents(m, item, depth + 1)] if depth < 4 else []
 
 
@@ -85,9 +86,9 @@ def _open_up(m: Machine, container: Value) -> None:
         container.store[OTHERS] = Unknown()
 
 
-@lru_cache(maxsize=4096)
-def _changes(code: str) -> list[tuple[str, str, str, str]]:
-    return _CHANGE.findall(code)
+@per_definition
+def _changes(method: Definition) -> list[tuple[str, str, str, str]]:
+    return _CHANGE.findall(method.code)
 
 
 def age(m: Machine, instance: Instance) -> None:
@@ -102,7 +103,7 @@ def age(m: Machine, instance: Instance) -> None:
             if method.name == "__init__" or (method in instance.helpers and base.definition.members):
                 continue
             m.skipped.add(method)
-            for name, assigned, grown, moved in _changes(method.code):
+            for name, assigned, grown, moved in _changes(method):
                 value = attributes.get(name, _open_up)
                 if value is _open_up:
                     continue

@@ -70,6 +70,7 @@ class Machine:
         self.judged: dict[tuple[Definition, int], int] = {}  # the traits that were asked for
         self.globals: dict[Path, Store] = {}
         self.definitions: dict[Definition, Value] = {}  # the one value of each function and class
+        self.picked: dict[object, Value] = {}  # by call: the results that hold nothing changeable
         self.active: list[tuple[ir.Function, Value]] = []  # the calls in progress, with their receivers
         self.closures: list[Value] = []  # inner functions and classes of the starting definition
         self.main: Path | None = None  # the file that runs as `__main__`

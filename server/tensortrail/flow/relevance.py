@@ -6,19 +6,18 @@ arguments may cause inside, or for a result that may be strided or on the host.
 
 import re
 from enum import Enum, auto
-from functools import lru_cache
 
 from tensortrail.flow import lifetimes
 from tensortrail.flow.machine import Machine
 from tensortrail.library import placement
-from tensortrail.project.reach import HOST, SOFTMAX, STRIDES, VIEWS, own_traits
-from tensortrail.syntax.definitions import Definition
+from tensortrail.project.traits import OPEN_HOST, OPEN_VIEWS, SOFTMAX, STRIDES, VIEWS, own_traits
+from tensortrail.syntax.definitions import Definition, per_definition
 from tensortrail.values.objects import Arguments, Bound, ClassValue, External, FunctionValue, Instance
 from tensortrail.values.places import Where
 from tensortrail.values.tensors import Tensor
 from tensortrail.values.unknown import Unknown, Value
 
-_DEEPEST_IDLE_CALL = 3
+_DEEPEST_IDLE_CALL = 2
 _SHORT = 20  # lines
 _BUILDS = re.compile(
     r"\bnn\.[A-Z]\w*\(|\btorch\.\w+\(|\bpartial\(|(?:return|[=(\[,])\s*(?:[A-Z]\w*[a-z]\w*|\w*(?:layer|conv|block|model|norm|net|cls)\w*)\("
@@ -39,6 +38,7 @@ def worth(m: Machine, function: FunctionValue, arguments: Arguments) -> Worth:
     definition = function.definition
     if function.scope or definition.name == "__init__":
         return Worth.ALL
+    m.skipped.add(definition)
     receiver = arguments.get(0, "") if function.owner else None
     given = [
         value for argument in arguments.values() for value in lifetimes.contents(m, argument) if value is not receiver
@@ -46,42 +46,56 @@ def worth(m: Machine, function: FunctionValue, arguments: Arguments) -> Worth:
     tensors = [
         value for value in given if isinstance(value, Tensor) or (isinstance(value, Unknown) and _may_be_tensor(value))
     ]
-    if any(_is_telling(m, value) for value in tensors):
-        return Worth.ALL
-    m.skipped.add(definition)
     is_given_code = any(isinstance(value, (Instance, FunctionValue, Bound, ClassValue, External)) for value in given)
+    is_telling = any(_is_telling(m, value) for value in tensors)
+    if m.is_result_unused and not _may_have_effects(m, definition, receiver, is_given_code, is_telling, tensors):
+        return Worth.NOTHING
+    if is_telling:
+        return Worth.ALL
     if m.is_building and not tensors:
-        return _worth_while_building(m, definition, is_given_code)
-    is_own_method = receiver is not None and receiver is m.frame.receiver
-    if (is_own_method and m.context.caller is None) or (
-        isinstance(receiver, Instance) and _holds_surprises(m, receiver)
+        is_wanted = m.is_result_unused or is_given_code or _gives_something(definition)
+        return Worth.ALL if is_wanted else Worth.NOTHING
+    is_own_method = receiver is not None and receiver is m.frame.receiver and m.context.caller is None
+    if (
+        (is_own_method and (tensors or m.is_result_unused))
+        or _holds_surprises(m, receiver)
+        or (m.main and is_given_code)
     ):
         return Worth.ALL
     if m.idle_depth >= _DEEPEST_IDLE_CALL:
         return Worth.NOTHING
-    if not tensors:
-        is_wanted = is_given_code or own_traits(definition) or _builds(definition.code) or _tells_of_devices(definition)
+    if tensors:
+        is_wanted = m.is_result_unused or is_given_code or _result_may_matter(m, definition, receiver, tensors)
     else:
-        is_wanted = is_given_code or _result_may_matter(m, definition, receiver, tensors)
+        is_wanted = m.is_result_unused or _gives_something(definition) or (is_given_code and _is_short(definition))
     return Worth.RESULT if is_wanted else Worth.NOTHING
 
 
-def _worth_while_building(m: Machine, definition: Definition, is_given_code: bool) -> Worth:
-    if m.is_result_unused:
-        changes = _CHANGES_OBJECTS.search(definition.code) and (
-            is_given_code or _builds(definition.code) or _is_short(definition)
-        )
-        return Worth.ALL if changes else Worth.NOTHING
-    is_wanted = (
-        is_given_code or own_traits(definition) & HOST or _builds(definition.code) or _tells_of_devices(definition)
-    )
-    return Worth.ALL if is_wanted else Worth.NOTHING
+def _may_have_effects(
+    m: Machine,
+    definition: Definition,
+    receiver: Value,
+    is_given_code: bool,
+    is_telling: bool,
+    tensors: list[Tensor | Unknown],
+) -> bool:
+    """For a call whose result is dropped: whether it could fail on its arguments, or change what we follow."""
+    if m.main or (is_telling and (receiver or is_given_code or len(tensors) > 1 or m.traits(definition, 1) & ~STRIDES)):
+        return True
+    if not _CHANGES_OBJECTS.search(definition.code):
+        return False
+    return bool(tensors) or _builds(definition) or ((m.is_building or is_given_code) and _is_short(definition))
+
+
+@per_definition
+def _gives_something(definition: Definition) -> bool:
+    return bool(own_traits(definition) & OPEN_HOST) or _builds(definition) or _tells_of_devices(definition)
 
 
 def _result_may_matter(m: Machine, definition: Definition, receiver: Value, tensors: list[Tensor | Unknown]) -> bool:
     if m.context.caller is None and own_traits(m.frame.definition) & (VIEWS | SOFTMAX):
         return True  # if only for its shape
-    if own_traits(definition) & VIEWS and any(value.supply and value.supply.is_public for value in tensors):
+    if own_traits(definition) & OPEN_VIEWS and any(value.supply and value.supply.is_public for value in tensors):
         return True
     wholes = [definition]
     if (
@@ -90,7 +104,7 @@ def _result_may_matter(m: Machine, definition: Definition, receiver: Value, tens
         and "self" in definition.code.partition("\n")[2]
     ):
         wholes = [base.definition for base in receiver.kind.ancestry if isinstance(base, ClassValue)][:2]
-    return any(m.traits(whole, 1) & (HOST | SOFTMAX | STRIDES * m.reaches_view) for whole in wholes)
+    return any(m.traits(whole, 1) & (OPEN_HOST | SOFTMAX | STRIDES * m.reaches_view) for whole in wholes)
 
 
 def _is_short(definition: Definition) -> bool:
@@ -103,10 +117,10 @@ def _tells_of_devices(definition: Definition) -> bool:
     )
 
 
-@lru_cache(maxsize=4096)
-def _builds(code: str) -> bool:
+@per_definition
+def _builds(definition: Definition) -> bool:
     """Whether it may make a layer, a tensor or an object that holds them."""
-    return bool(_BUILDS.search(code, code.find(":\n") + 1))
+    return bool(_BUILDS.search(definition.code, definition.code.find(":\n") + 1))
 
 
 def _may_be_tensor(value: Unknown) -> bool:
@@ -122,8 +136,10 @@ def _is_telling(m: Machine, value: Tensor | Unknown) -> bool:
     )
 
 
-def _holds_surprises(m: Machine, instance: Instance) -> bool:
-    """Whether it may do what its class alone does not show: no move reaches it, or it was built round other modules."""
-    return instance.site is not None and (
-        instance.is_wrapper or not instance.is_module or placement.is_on_host(m.context, instance)
+def _holds_surprises(m: Machine, receiver: Value) -> bool:
+    """Whether it may do what its class alone does not show: no move reaches it, or it was built round other objects."""
+    if not isinstance(receiver, Instance) or receiver.site is None:
+        return False
+    return receiver.is_wrapper or (
+        placement.is_on_host(m.context, receiver) and not m.is_building if receiver.is_module else bool(m.main)
     )

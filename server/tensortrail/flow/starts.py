@@ -5,17 +5,22 @@ import keyword
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 from tensortrail.project.imports import NEVER_READ, Footprint
 from tensortrail.project.modules import Module
-from tensortrail.project.reach import HOST, MOVES, SOFTMAX, STRIDES, VIEWS, Reach, own_traits
-from tensortrail.syntax.definitions import Definition, with_members
+from tensortrail.project.reach import Reach
+from tensortrail.project.traits import HOST, MOVES, OPEN_HOST, OPEN_VIEWS, SOFTMAX, STRIDES, VIEWS, names_in, own_traits
+from tensortrail.syntax.definitions import Definition, per_definition, with_members
 
 FARTHEST_VIEW = 3  # definitions between a run's start and a view that it may break
 _FARTHEST_SOURCE = 2
 _CALL = re.compile(r"(?<![\w.])(?<!def )([^\W\d]\w*(?:\.\w+)*)(?:\[[^\[\]]*\])?\(")
 _NOT_CALLEES = frozenset((*dir(builtins), *keyword.kwlist, "logger", "_logger", "kwargs"))
+_PLAIN_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
+_FIRST_ANNOTATION = re.compile(r"def \w+\(\s*(\w+\s*:\s*[^,=)]+|\w+)")
+_NO_TENSOR = re.compile(
+    r"\w+\s*:\s*(?:str|int|bool|float|Callable|Type|type|Union\[Type|Optional\[(?:str|int))\b|(?:variant|name|arch|pretrained)$"
+)
 _IMPORT = re.compile(r"^[ \t]*(?:from|import) +([\w.]+)", re.MULTILINE)
 _PARAMETERS = re.compile(r"def \w+\(\s*self\b(.*?)\)\s*(?:->[^:]*)?:\s", re.DOTALL)
 _MAY_BE_TENSOR = re.compile(r"Tensor|,\s*\*?\w+\s*(?:,|$|=\s*None)")
@@ -59,7 +64,7 @@ class Chooser:
     def can_cause_a_finding(self, definition: Definition, owner: Definition | None) -> bool:
         """It can fail by itself, or hand what one call makes to another."""
         own = own_traits(definition)
-        if own & (VIEWS | SOFTMAX):
+        if own & (VIEWS | SOFTMAX) or not self.module.renamed_from_torch.isdisjoint(names_in(definition)):
             return True
         is_module = owner is not None and any(member.name == "forward" for member in owner.members)
         if definition.name == "__init__":  # it is run anyway when a method needs an attribute
@@ -74,9 +79,13 @@ class Chooser:
             return False
         whole = owner if owner and "self." in definition.code else definition
         close, near = self._traits(whole, 1), self._traits(whole, _FARTHEST_SOURCE)
-        if close & (HOST | SOFTMAX) or (own & MOVES and (near & HOST or not is_module)):
+        if close & (OPEN_HOST | SOFTMAX) or (own & MOVES and (near & OPEN_HOST or not is_module)):
             return True
-        return bool(near & STRIDES and self._traits(whole, FARTHEST_VIEW) & VIEWS)
+        nearness = [own, close, near]  # the further off the cause, the closer the view must be
+        return any(
+            traits & STRIDES and self._traits(whole, FARTHEST_VIEW - hops) & OPEN_VIEWS
+            for hops, traits in enumerate(nearness)
+        )
 
     def _traits(self, definition: Definition, hops: int) -> int:
         return self.reach.traits(definition, hops, self.footprint)
@@ -89,21 +98,29 @@ class Chooser:
         return not any(f"self.{method.name}(" in other.code for other in owner.members if other is not method)
 
     def _hands_something_on(self, definition: Definition, own: int) -> bool:
-        needed = 1 if own else 2
-        for name in _callees(definition.code):
+        """Whether it could give a tensor, its own or one call's result, to a call that does work on it."""
+        sources, has_taker = int(own > 0), False
+        for name in _callees(definition):
             root, _, rest = name.partition(".")
-            if self.module.may_bind(root) and not self.module.is_variable(root):
-                targets = self.reach.named(definition.path, name, self.footprint)
-                needed -= root in ("torch", "F", "nn") or any(
-                    self._traits(t, _FARTHEST_SOURCE) or t.kind == "class" for t in targets
-                )
+            if root in ("torch", "F", "nn"):
+                sources, has_taker = sources + 1, has_taker or root != "nn"
+            elif not self.module.may_bind(root) or self.module.is_variable(root):
+                is_applied = not rest or root == "self" or rest.rpartition(".")[2] not in _PLAIN_METHODS
+                sources, has_taker = sources + is_applied, has_taker or is_applied
             else:
-                needed -= not rest or own > 0 or root == "self"
-            if not needed:
+                for target in self.reach.named(definition.path, name, self.footprint)[:1]:
+                    sources += target.kind == "class" or bool(self._traits(target, _FARTHEST_SOURCE))
+                    has_taker |= bool(rest) or (target.kind == "def" and self._takes_tensors(target))
+            if has_taker and sources > 1:
                 return True
         return False
 
+    def _takes_tensors(self, function: Definition) -> bool:
+        """Not so for one that only builds a model: its first parameter is a name, a flag or a class."""
+        first = _FIRST_ANNOTATION.search(function.code)
+        return not (first and _NO_TENSOR.match(first[1])) and bool(self._traits(function, _FARTHEST_SOURCE))
 
-@lru_cache(maxsize=8192)
-def _callees(code: str) -> list[str]:
-    return [name for name in _CALL.findall(code) if name.partition(".")[0] not in _NOT_CALLEES]
+
+@per_definition
+def _callees(definition: Definition) -> list[str]:
+    return [name for name in _CALL.findall(definition.code) if name.partition(".")[0] not in _NOT_CALLEES]

@@ -13,6 +13,7 @@ _LINE_END = re.compile(r"\r\n?")
 _COMPOUND = re.compile(r"\s*(?:if|try|with|for|while|match|class|import|from)\b|\s*@")
 _TARGETS = re.compile(r"[^=]*(?:=\s*\w+\s*(?==[^=]))*")
 _STAR = re.compile(r"import\s*\*")
+_RENAMED = re.compile(r"\b([a-z]\w*|\w*Softm\w+)\s+as\s+(\w+)")
 _MAIN_GUARD = re.compile(r"if\W+__name__\s*==")
 _CHANGED_CONTAINER = re.compile(r"(?<![\w.])(\w+)(?:\.(?:append|extend|update|add)\(|\[[^\[\]]*\]\s*=)")
 _BOUND = re.compile(r"(?:^|[:;,(]|\b(?:as|for)\s)[ \t]*(\w++)(?!\s*\()|\b(?:def|class)\s+(\w+)", re.MULTILINE)
@@ -57,6 +58,12 @@ class Module:
         """Names that some function declares `global`."""
         lines = re.findall(r"global ([\w, ]+)", self.text)
         return frozenset(name for line in lines for name in WORD.findall(line))
+
+    @cached_property
+    def renamed_from_torch(self) -> frozenset[str]:
+        """Functions whose usual words do not show where they are used."""
+        statements = [d.code for d in self.definitions if d.code.startswith("from torch")]
+        return frozenset(new for code in statements for old, new in _RENAMED.findall(code) if old != "functional")
 
     @cached_property
     def changed_containers(self) -> frozenset[str]:

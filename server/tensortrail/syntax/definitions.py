@@ -1,14 +1,16 @@
 """Cuts a file into top-level statements and class members, without parsing them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import wraps
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from tensortrail.syntax.masking import bracket_balance, mask
 
+T = TypeVar("T")
 _CONTINUES = re.compile(r"(?:else|elif|except|finally)\b|[)\]}]")
 _NEVER_IN_BRACKETS = re.compile(r"(?:def|class|import|async\s+def)\s|@[^\W\d]")
 _HEADER = re.compile(r"^[ \t\f]*(def|class|async\s+def)\s+(\w+)", re.MULTILINE)
@@ -27,10 +29,24 @@ class Definition:
     code: str  # the text with strings and comments masked
     line: int
     members: list["Definition"] = field(default_factory=list)
+    memo: dict[object, Any] = field(default_factory=dict)
 
     @property
     def last_line(self) -> int:
         return self.line + self.text.count("\n")
+
+
+def per_definition(compute: Callable[[Definition], T]) -> Callable[[Definition], T]:
+    """Remembers a result on the definition, so that it goes when an edit replaces that."""
+
+    @wraps(compute)
+    def remembered(definition: Definition) -> T:
+        if compute not in definition.memo:
+            definition.memo[compute] = compute(definition)
+        result: T = definition.memo[compute]
+        return result
+
+    return remembered
 
 
 def split_definitions(path: Path, text: str, earlier: list[Definition] | None = None) -> list[Definition]:

@@ -1,11 +1,11 @@
 """Parses one definition at a time. libcst is imported on first use, since many runs need none of it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from tensortrail.syntax import ir
-from tensortrail.syntax.definitions import Definition
+from tensortrail.syntax.definitions import Definition, per_definition
 from tensortrail.syntax.limits import past_limit, without_tables
 from tensortrail.syntax.recovery import is_plainly_valid, repair
 
@@ -22,10 +22,14 @@ class Problem:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Lowered:
     body: list[ir.Node]
     problem: Problem | None
+
+
+# Model files repeat each other word for word.
+_BY_TEXT: WeakValueDictionary[str, Lowered] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,24 +48,24 @@ class Tree:
         return body, lowering.nodes
 
 
+@per_definition
 def lowered(definition: Definition) -> Lowered:
-    return _lowered(definition.text, definition.code, definition.kind)
+    found = _BY_TEXT.get(definition.text)
+    if found is None:
+        tree = parse(definition.text, definition.code, definition.kind)
+        found = _BY_TEXT[definition.text] = Lowered(tree.lower()[0], tree.problem)
+    return found
 
 
+@per_definition
 def syntax_problem(definition: Definition) -> Problem | None:
     """For a definition that was not parsed anyway."""
-    return None if _passes_quick_check(definition.code, definition.kind) else lowered(definition).problem
-
-
-@lru_cache(maxsize=4096)
-def _lowered(text: str, code: str, kind: str) -> Lowered:
-    tree = parse(text, code, kind)
-    return Lowered(tree.lower()[0], tree.problem)
-
-
-@lru_cache(maxsize=1024)
-def _passes_quick_check(code: str, kind: str) -> bool:
-    return is_plainly_valid(_as_module(code, kind)) and not past_limit(code)
+    code = definition.code
+    return (
+        None
+        if is_plainly_valid(_as_module(code, definition.kind)) and not past_limit(code)
+        else lowered(definition).problem
+    )
 
 
 def parse(text: str, code: str, kind: str) -> Tree:
