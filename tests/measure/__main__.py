@@ -1,0 +1,42 @@
+"""Scores `tensortrail --check` against what real PyTorch does.
+
+Packages are downloaded with pip, once, and are only read. Set TENSORTRAIL to score another command.
+"""
+
+import argparse
+from pathlib import Path
+
+from tests.corpus import VERSIONS
+from tests.measure import devices, marked, noise, views
+from tests.measure.mutation import LABELS
+
+
+def existing(text):
+    if not Path(text).exists():
+        raise argparse.ArgumentTypeError(f"no such path: {text}")
+    return Path(text)
+
+
+# Name: the module that scores it, what its inputs are, how to read one, and the default inputs.
+MEASURES = {
+    "cases": (marked, "FOLDER", existing, [marked.CASES]),
+    "views": (views, "LABELS", existing, sorted(LABELS.glob("*.views.tsv"))),
+    "devices": (devices, "LABELS", existing, sorted(LABELS.glob("*.devices.tsv"))),
+    "noise": (noise, "NAME[==VERSION]", str, list(VERSIONS)),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.measure", description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    for name, (module, what, read, default) in MEASURES.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.add_argument("inputs", nargs="*", metavar=what, type=read, default=default, help="default: all of ours")
+        command.add_argument("-v", "--verbose", action="store_true", help="list what lies behind the figures")
+        command.set_defaults(score=module.score)
+    options = parser.parse_args()
+    options.score(options.inputs, options.verbose)
+
+
+if __name__ == "__main__":
+    main()
