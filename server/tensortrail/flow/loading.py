@@ -4,11 +4,12 @@ from tensortrail.flow import calls, subscripts
 from tensortrail.flow.machine import Machine
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import row_major
-from tensortrail.values.objects import Arguments, DictValue, External, Instance, Many
-from tensortrail.values.places import Device, Where
+from tensortrail.values.objects import Arguments, Choice, DictValue, External, Instance, Many
+from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where
 from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Unknown, Value, number
 
+_DEEPEST = 4
 LOADER = External("torch.utils.data.DataLoader")
 
 
@@ -45,37 +46,32 @@ def batch(m: Machine, loader: Instance) -> Value:
         return calls.call(m, stored["collate_fn"], Arguments([m.state.new_list(samples)]), site)
     size = 1 if stored["is single"] else number("batch_size")
     m.context.mark_batch(size, site, "puts the batch first")
-    return _stacked(m, sample, size, site, 0)
+    return _stacked(m, sample, size, site)
 
 
-def _stacked(m: Machine, sample: Value, size: Unknown | int, site: Site, depth: int) -> Value:
-    def on_one(values: list[Value]) -> Value:
-        part = values[0]
-        if (items := m.state.items(part)) is not None and depth < 4:
-            return tuple(
-                Many(_stacked(m, i.element, size, site, depth + 1))
-                if isinstance(i, Many)
-                else _stacked(m, i, size, site, depth + 1)
-                for i in items
-            )
-        if isinstance(part, DictValue) and depth < 4:
-            store = m.state.new_store()
-            store.update({key: _stacked(m, value, size, site, depth + 1) for key, value in part.store.items()})
-            return DictValue(store)
-        known = part.device if isinstance(part, (Tensor, Unknown)) else None
-        device = Device(Where.HOST, None, m.context.step(None, site, "gives batches on the host", "loader"))
-        if known and known.where not in (Where.HOST, Where.UNKNOWN):
-            device = (
-                known if known.where is not Where.SAVED and known.where is not Where.ARGUMENT else Device(Where.UNKNOWN)
-            )
-        if not isinstance(part, Tensor):
-            return Unknown().on(device)
-        return Tensor(
-            row_major([size, *part.shape]),
-            part.doubts & ~NUMPY & ~UNCLEAR_LAYOUT | ASSUMED_LAYOUT,
-            device,
-            (object(),),
-            part.dtype,
-        )
-
-    return m.state.each_choice([sample], on_one)
+def _stacked(m: Machine, sample: Value, size: Unknown | int, site: Site, depth: int = 0) -> Value:
+    """`default_collate`. Samples that we cannot see are taken to be on the host, as nearly all are."""
+    if isinstance(sample, Choice):
+        return m.state.each_choice([sample], lambda picked: _stacked(m, picked[0], size, site, depth))
+    if isinstance(sample, Many):
+        return Many(_stacked(m, sample.element, size, site, depth + 1))
+    if (items := m.state.items(sample)) is not None and depth < _DEEPEST:
+        return tuple(_stacked(m, item, size, site, depth + 1) for item in items)
+    if isinstance(sample, DictValue) and depth < _DEEPEST:
+        store = m.state.new_store()
+        store.update({key: _stacked(m, value, size, site, depth + 1) for key, value in sample.store.items()})
+        return DictValue(store)
+    device = Device(Where.HOST, None, m.context.step(None, site, "gives batches on the host", "loader"))
+    known = sample.device if isinstance(sample, (Tensor, Unknown)) else None
+    if known and (known.where is Where.CARD or known.where in MOVABLE):
+        device = known
+    if not isinstance(sample, Tensor):
+        return Unknown().on(device)
+    doubts = sample.doubts & ~(NUMPY | UNCLEAR_LAYOUT) | ASSUMED_LAYOUT
+    return Tensor(
+        row_major([size, *sample.shape]),
+        doubts,
+        NOWHERE if sample.device.where is Where.ARGUMENT else device,
+        (object(),),
+        sample.dtype,
+    )

@@ -25,6 +25,7 @@ _BUILDS = re.compile(
 _CHANGES_OBJECTS = re.compile(
     r"\bself\.\w+\s*=[^=]|\.(?:register_\w+|add_module|append|extend|insert|update|to|cuda|__init__)\(|setattr\("
 )
+_USES_SELF = re.compile(r"\bself[.\[(]|\bin self\b|\bsuper\(")
 _TELLING = (Where.HOST, Where.CARD, Where.SAVED)
 
 
@@ -98,11 +99,7 @@ def _result_may_matter(m: Machine, definition: Definition, receiver: Value, tens
     if own_traits(definition) & OPEN_VIEWS and any(value.supply and value.supply.is_public for value in tensors):
         return True
     wholes = [definition]
-    if (
-        isinstance(receiver, Instance)
-        and isinstance(receiver.kind, ClassValue)
-        and "self" in definition.code.partition("\n")[2]
-    ):
+    if isinstance(receiver, Instance) and isinstance(receiver.kind, ClassValue) and _USES_SELF.search(definition.code):
         wholes = [base.definition for base in receiver.kind.ancestry if isinstance(base, ClassValue)][:2]
     return any(m.traits(whole, 1) & (OPEN_HOST | SOFTMAX | STRIDES * m.reaches_view) for whole in wholes)
 

@@ -77,7 +77,7 @@ class Chooser:
             return False
         if definition.name not in ("forward", "backward") and not self._hands_something_on(definition, own):
             return False
-        whole = owner if owner and "self." in definition.code else definition
+        whole = owner if owner and ("self." in definition.code or "super(" in definition.code) else definition
         close, near = self._traits(whole, 1), self._traits(whole, _FARTHEST_SOURCE)
         if close & (OPEN_HOST | SOFTMAX) or (own & MOVES and (near & OPEN_HOST or not is_module)):
             return True

@@ -47,18 +47,18 @@ def implicit_dim(rank: int) -> int:
 
 
 def _conclude_softmax(context: Context, event: Softmax) -> None:
-    if event.tensor is None:
+    if event.tensor is None or event.result is None:
         return
     tensor = event.tensor = context.settled(event.tensor)
     event.rank = None if tensor.doubts & GUESSED_RANK else tensor.rank
     dim = implicit_dim(event.rank) if event.dim is None and event.rank is not None else event.dim
-    shape = tensor.shape
-    if dim is None or sum(size != 1 for size in shape) < 2:
+    if dim is None:
         return
-    size = extent_at(shape, dim)
+    shape, size = tensor.shape, extent_at(tensor.shape, dim)
     # Two batch axes make a table of pairs, and a later sum over the batch makes the result a weighting.
     if shape.count(size) > 1 or any(size == pooled and time > event.time for pooled, time in context.pooled.items()):
         return
-    event.batch_evidence = context.batch_axes.get(size)
-    if not event.batch_evidence and dim in (0, -(event.rank or 0)) and event.result:
+    if sum(extent != 1 for extent in shape) > 1:  # one number a sample is normalised across them on purpose
+        event.batch_evidence = context.batch_axes.get(size)
+    if not event.batch_evidence and dim in (0, -(event.rank or 0)):
         event.batch_evidence = context.batch_axes.get(event.result.storages[0])

@@ -26,7 +26,7 @@ class State:
 
     def new_store(self) -> Store:
         store = Store()
-        store.born = self.clock
+        store.born = self.clock if self.branch_began else 0  # outside any branch it is as old as can be
         return store
 
     def new_list(self, items: Items) -> ListValue:

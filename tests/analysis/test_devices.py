@@ -1,0 +1,145 @@
+"""`mixed-devices` and `host-only-call`: what is reported, and the look-alikes that are not."""
+
+import pytest
+
+from tests.analysis.harness import check
+
+PROGRAMS = {
+    "two certain devices": "torch.cat([torch.zeros(2), torch.zeros(2).cuda()])  # error: mixed-devices",
+    "other accelerators": "torch.zeros(2, device='mps') + torch.zeros(2)  # error: mixed-devices",
+    "only where a GPU exists": """
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        torch.zeros(2, device=device) + torch.zeros(2)  # warning: mixed-devices
+    """,
+    "a list filled in a loop": """
+        def f(steps):
+            parts = [torch.zeros(1, 3)]
+            for _ in steps:
+                parts.append(torch.ones(1, 3).cuda())
+            return torch.cat(parts)  # error: mixed-devices
+    """,
+    "one cause gives one finding": """
+        class Net(nn.Module):
+            def forward(self, x):
+                ramp = torch.arange(4)
+                return x + ramp, x * ramp  # warning: mixed-devices
+    """,
+    "a number is no tensor": """
+        class Net(nn.Module):
+            def forward(self, x, offset, scale=1.0):
+                return x * torch.tensor(2.0), (torch.arange(4) + offset) * scale
+    """,
+    "a plain function needs a sign": """
+        def plain(x):
+            return torch.cat([x, torch.zeros(1)])
+        def signed(x):
+            return torch.cat([x, torch.zeros(1, dtype=x.dtype)])  # warning: mixed-devices
+        def collate(x):
+            return torch.cat([x, torch.zeros(1, dtype=x.dtype)])
+    """,
+    "a layer built in forward": """
+        class Net(nn.Module):
+            def forward(self, x):
+                return nn.Linear(3, 3)(x)  # warning: mixed-devices
+    """,
+    "a loss built in forward round a buffer": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.register_buffer("weights", torch.ones(3))
+            def forward(self, x, y):
+                return nn.CrossEntropyLoss(weight=self.weights)(x, y)
+    """,
+    "a head replaced after the move": """
+        net = nn.Sequential(nn.Linear(3, 3)).cuda()
+        net.append(nn.Linear(3, 2))
+        net(torch.rand(2, 3).cuda())  # warning: mixed-devices
+    """,
+    "a model moved without its batch": """
+        from torch.utils.data import DataLoader
+        def train(dataset, device):
+            net = nn.Linear(3, 2).to(device)
+            for x, y in DataLoader(dataset, batch_size=8):
+                net(x)  # warning: mixed-devices
+    """,
+    "an attribute that another method moves": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.table = torch.zeros(3)
+            def prepare(self, device):
+                self.table = self.table.to(device)
+            def forward(self, x):
+                return x + self.table
+    """,
+    "a flag that means a host run": """
+        class Net(nn.Module):
+            def forward(self, x):
+                h = torch.zeros(3)
+                if self.use_cuda:
+                    h = h.cuda()
+                return x + h
+    """,
+    "a fallback to the host": """
+        def noise(device=None):
+            return torch.rand(3).to(device or torch.device("cpu"))
+        def f(device):
+            return noise(device) + torch.ones(3, device=device)
+    """,
+    "DataParallel scatters": "nn.DataParallel(nn.Linear(3, 2)).cuda()(torch.rand(4, 3))",
+    "Accelerate moves unseen": """
+        from accelerate import Accelerator
+        from torch.utils.data import DataLoader
+        def train(dataset):
+            net = nn.Linear(3, 2)
+            net, loader = Accelerator().prepare(net, DataLoader(dataset))
+            for x in loader:
+                net(x)
+    """,
+    "a default device for a block": """
+        with torch.device("cuda"):
+            inside = torch.zeros(2)
+        inside + torch.zeros(2).cuda()
+        torch.zeros(2) + torch.zeros(2).cuda()  # error: mixed-devices
+    """,
+    "map_location": """
+        torch.cat([torch.load("a.pt", map_location="cuda"), torch.zeros(2).cuda()])
+        torch.cat([torch.load("a.pt"), torch.zeros(2).cuda()])  # warning: mixed-devices
+    """,
+    "lengths must be on the host": """
+        def f(x):
+            lengths = torch.tensor([3, 2]).cuda()
+            return nn.utils.rnn.pack_padded_sequence(x, lengths)  # error: host-only-call
+    """,
+    "a branch for arrays": """
+        def to_array(x):
+            return np.stack([x, x]) if isinstance(x, np.ndarray) else x.cpu().numpy()
+        to_array(torch.zeros(2).cuda())
+    """,
+    "two tests of a device's name": """
+        def f(device):
+            x = torch.zeros(2).to(device)
+            if device != "cpu":
+                x = x.cpu()
+            return x.numpy()
+    """,
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program(name):
+    check(PROGRAMS[name])
+
+
+def test_the_trail_leads_from_the_factory_to_the_failure():
+    [finding] = check("""
+        def ramp(n):
+            return torch.arange(n)
+        def add(a, b):
+            return a + b  # warning: mixed-devices
+        class Net(nn.Module):
+            def forward(self, x: torch.Tensor):
+                return add(x, ramp(x.size(1)))
+    """)
+    assert [step.span.line for step in finding.trail] == [7, 12, 9]
+    assert "`torch.arange(n)` on line 7" in finding.message
