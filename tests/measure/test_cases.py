@@ -7,7 +7,7 @@ from tests.measure.marked import CASES, compare, forms, markers, unmarked
 SOURCES = {file.stem: file.read_text(encoding="utf-8") for file in sorted(CASES.rglob("*.py"))}
 FAULTY = [name for name in SOURCES if not name.startswith("ok-")]
 # Case: the markers that it misses with its driver, as (line, rule).
-KNOWN_MISSES = {"placeholder-scalar-stack": {(20, "mixed-devices")}}
+KNOWN_MISSES = {}
 
 
 def misses_and_alarms(text):
