@@ -12,7 +12,7 @@ from tensortrail.flow.entries import Runner
 from tensortrail.flow.machine import Cancelled, Machine
 from tensortrail.flow.observer import Observer
 from tensortrail.flow.starts import Chooser, Unit, units_of
-from tensortrail.library.events import Event, Softmax, SuppliedView, ViewAccepted
+from tensortrail.library.events import DevicesMixed, Event, HostOnlyCall, Softmax, SuppliedView, ViewAccepted
 from tensortrail.project.environment import Environment
 from tensortrail.project.imports import Footprint, Project
 from tensortrail.project.modules import Module
@@ -42,6 +42,7 @@ class _Result:
     read: set[Path]
     absent: set[Path]
     generation: int
+    is_script: bool
 
 
 def _never() -> bool:
@@ -96,23 +97,25 @@ class Workspace:
         for unit in units:
             guarded(lambda: results.append(self._result(module, unit, cancelled)), (unit.owner or unit.starts[0]).line)  # noqa: B023
         self._drop_stale(module)
-        events = [event for result in results for event in result.events]
+        events = _without_host_script_noise(module, results)
         guarded(lambda: findings.extend(self._judge(path, events, rules)), 1)
         guarded(lambda: findings.extend(_syntax_findings(module, results)), 1)
         read = frozenset({path}.union(footprint.glanced, *(result.read for result in results)))
         absent = frozenset(footprint.absent.union(*(result.absent for result in results)))
         return Report(_selected(merge(findings), rules), read, absent, tuple(faults))
 
-    def hover(self, path: Path, line: int, column: int) -> Description | None:
+    def hover(self, path: Path, line: int, column: int, cancelled: Callable[[], bool] = _never) -> Description | None:
         module = self._project.read(path)
         if not isinstance(module, Module):
             return None
         around = next((d for d in with_members(module.definitions) if d.line <= line <= d.last_line), None)
         units = [*self._results.get(path, ()), *units_of(module, lambda definition, _: definition is around)]
         unit = next((unit for unit in units if around in unit.starts), None)
-        return describe(self._result(module, unit, _never).tensors, around, line, column) if unit and around else None
+        return (
+            describe(self._result(module, unit, cancelled).tensors, around, line, column) if unit and around else None
+        )
 
-    def hints(self, path: Path) -> list[Hint]:
+    def hints(self, path: Path, cancelled: Callable[[], bool] = _never) -> list[Hint]:
         module = self._project.read(path)
         if not isinstance(module, Module):
             return []
@@ -122,7 +125,7 @@ class Workspace:
             module, lambda d, _: d not in covered and d.name != "__init__" and bool(own_traits(d) & (STRIDES | MOVES))
         )
         return sorted(
-            {hint for unit in units for hint in hints(self._result(module, unit, _never).tensors)},
+            {hint for unit in units for hint in hints(self._result(module, unit, cancelled).tensors)},
             key=lambda hint: hint.span,
         )
 
@@ -162,6 +165,7 @@ class Workspace:
             footprint.glanced.union(outlines),
             footprint.absent,
             self._project.generation,
+            unit.owner is None,
         )
         if self._interactive:
             self._results.setdefault(module.path, {})[unit] = result
@@ -187,6 +191,21 @@ class Workspace:
             }
         for old in list(self._results)[:-_MOST_REMEMBERED_FILES]:
             del self._results[old]
+
+
+def _without_host_script_noise(module: Module, results: list[_Result]) -> list[Event]:
+    """A script that never speaks of devices shows where the code that it runs lives: on the host."""
+    events = [event for result in results for event in result.events]
+    if not results or not results[-1].is_script or module.speaks_of_devices:
+        return events
+    was_run = results[-1].problems
+    return [
+        e
+        for e in events
+        if not (
+            isinstance(e, (DevicesMixed, HostOnlyCall)) and e.site.definition in was_run and e not in results[-1].events
+        )
+    ]
 
 
 def _may_be_reported(event: Event, rules: frozenset[str]) -> bool:

@@ -2,11 +2,11 @@
 
 import re
 
-from tensortrail.flow import attributes, calls, containers, iteration, names, operators, subscripts
+from tensortrail.flow import attributes, calls, containers, iteration, names, operators, subscripts, torch_modules
 from tensortrail.flow.machine import Machine, evaluates, executes
 from tensortrail.library.table import RESHAPES_IN_PLACE, is_tensor
 from tensortrail.syntax import ir
-from tensortrail.values.objects import Arguments, Choice, ListValue
+from tensortrail.values.objects import Arguments, Choice, DictValue, Instance, ListValue
 from tensortrail.values.places import Where
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import Tensor
@@ -75,8 +75,10 @@ def _augmented(m: Machine, node: ir.AugmentedAssign) -> None:
 
 @executes(ir.Delete)
 def _delete(m: Machine, node: ir.Delete) -> None:
-    if isinstance(node.target, ir.Subscript) and isinstance(owner := m.evaluate(node.target.owner), ListValue):
-        containers.call_method(m, owner, "pop", Arguments([m.evaluate(node.target.index)]), m.site(node))
+    if isinstance(node.target, ir.Subscript) and (owner := m.evaluate(node.target.owner)):
+        held = torch_modules.children_of(m, owner) if isinstance(owner, Instance) else owner
+        if isinstance(held, (ListValue, DictValue)):
+            containers.call_method(m, held, "pop", Arguments([m.evaluate(node.target.index)]), m.site(node))
     elif isinstance(node.target, ir.Attribute):
         assign(m, node.target, Unknown())
 

@@ -1,6 +1,6 @@
 """`owner.name`, to read and to write."""
 
-from tensortrail.flow import classes, lifetimes, names, torch_modules
+from tensortrail.flow import calls, classes, lifetimes, names, torch_modules
 from tensortrail.flow.machine import Machine, evaluates
 from tensortrail.library import dispatch, layers, placement
 from tensortrail.library.inspection import PROPERTIES
@@ -28,7 +28,7 @@ from tensortrail.values.places import NOWHERE, Device, Where
 from tensortrail.values.sizes import Product
 from tensortrail.values.state import ABSENT
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Unknown, Value, unclear
 
 _ONLY_TENSORS_HAVE = frozenset(("shape", "ndim", "T", "mT", "is_cuda"))
 _TRAINING = "training"
@@ -108,6 +108,8 @@ def _of_instance(m: Machine, instance: Instance, name: str, site: Site) -> Value
 def _unset(m: Machine, instance: Instance, name: str) -> Value:
     if name == "__class__":
         return instance.kind
+    if name == "__dict__":
+        lifetimes.lose_track(m, instance)
     if name == _TRAINING:
         return m.context.sums.symbol(_TRAINING)  # one mode for the whole model
     layer = torch_modules.layer_of(instance) if name in ("weight", "bias") else None
@@ -127,7 +129,15 @@ def _read(m: Machine, instance: Instance, value: Value) -> Value:
 def set_attribute(m: Machine, owner: Value, name: str, value: Value, site: Site) -> None:
     if isinstance(owner, Choice):
         m.each(owner, lambda option: set_attribute(m, option, name, value, site))
+    elif isinstance(owner, ClassValue):
+        owner.members[name] = Unknown(name)
+    elif isinstance(owner, Package) and owner.file:
+        m.globals_of(owner.file)[name] = Unknown(name)
+    elif isinstance(owner, Instance) and (setter := _setter(m, owner, name)):
+        calls.call(m, setter, Arguments([owner, value]), site)
     elif isinstance(owner, Instance):
+        if isinstance(value, Tensor) and not owner.is_module and _setter(m, owner, None):
+            value = unclear()
         if owner.pending and not isinstance(value, (Unknown, str, int, float, DictValue)):
             owner.pending()
         if isinstance(value, Tensor):
@@ -141,6 +151,14 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, site: Site)
             assert owner.parts is not None
             owner.parts[name] = Unknown(name)
         lifetimes.escape(m, value)
+
+
+def _setter(m: Machine, owner: Instance, name: str | None) -> FunctionValue | None:
+    """That of a property; with no name, `__setattr__`."""
+    found = isinstance(owner.kind, ClassValue) and classes.find_member(
+        m, owner.kind, f"{name}=" if name else "__setattr__"
+    )
+    return found if isinstance(found, FunctionValue) else None
 
 
 def _stored_by_module(m: Machine, module: Instance, name: str, value: Value, site: Site) -> Value:

@@ -14,17 +14,20 @@ from tensortrail.flow import (
     torch_modules,
 )
 from tensortrail.flow.machine import Machine
+from tensortrail.library.devices import is_accelerated
 from tensortrail.library.inspection import extent_at, length_of
 from tensortrail.library.table import OPS, apply, is_tensor
 from tensortrail.syntax.sites import Site
-from tensortrail.values.conditions import HANDLES_OTHER_TYPES, Test, test_of
+from tensortrail.values.conditions import HANDLES_OTHER_TYPES, Test, both, negation, test_of
 from tensortrail.values.joining import element_of
+from tensortrail.values.layouts import row_major
 from tensortrail.values.objects import (
     Arguments,
     Bound,
     ClassValue,
     DictValue,
     External,
+    Fields,
     Instance,
     Items,
     ListValue,
@@ -32,11 +35,11 @@ from tensortrail.values.objects import (
     SliceValue,
     Super,
 )
-from tensortrail.values.places import Where
-from tensortrail.values.ranks import Run, amount
+from tensortrail.values.places import NOWHERE, Device, Where
+from tensortrail.values.ranks import Run, amount, any_axes
 from tensortrail.values.sizes import SIZE_TYPES, Product, is_number, product
 from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
-from tensortrail.values.unknown import Unknown, Value, number, unclear
+from tensortrail.values.unknown import Unknown, Value, counter, number, unclear
 
 Builtin = Callable[[Machine, Arguments, Site], Value]
 BUILTINS: dict[str, Builtin] = {}
@@ -108,7 +111,7 @@ def _range(m: Machine, arguments: Arguments, site: Site) -> Value:
     literal = [bound for bound in bounds if isinstance(bound, int) and abs(bound) < 1 << 30]
     if bounds and len(literal) == len(bounds) and literal[2:] != [0] and len(range(*literal)) <= _MOST_UNROLLED_RANGE:
         return tuple(range(*literal))
-    return (Many(number()),)
+    return (Many(counter(0 if len(bounds) == 1 else bounds[0] if len(bounds) == 2 else None)),)
 
 
 @builtin("enumerate")
@@ -116,7 +119,7 @@ def _enumerate(m: Machine, arguments: Arguments, site: Site) -> Value:
     items, start = _elements(m, arguments, site), arguments.get(1, "start", 0)
     if _is_exact(items) and type(start) is int:
         return tuple(enumerate(items, start))
-    return tuple(Many((number(), element_of((item,)))) for item in items)
+    return tuple(Many((counter(start if len(items) == 1 else None), element_of((item,)))) for item in items)
 
 
 @builtin("zip")
@@ -217,6 +220,58 @@ def _bool(m: Machine, arguments: Arguments, site: Site) -> Value:
     return conditions.truth(m, arguments.get(0, ""))
 
 
+@builtin("all")
+def _all(m: Machine, arguments: Arguments, site: Site) -> Value:
+    truths = [conditions.truth(m, element_of((item,))) for item in _elements(m, arguments, site)[:8]]
+    facts = frozenset().union(*(truth.if_true for truth in truths if isinstance(truth, Test)))
+    some = conditions.coin()
+    return Test(some.if_true | facts, some.if_false)
+
+
+@builtin("str")
+def _str(m: Machine, arguments: Arguments, site: Site) -> Value:
+    return value if isinstance(value := arguments.get(0, ""), (Device, str)) else Unknown()
+
+
+@builtin("vars")
+def _vars(m: Machine, arguments: Arguments, site: Site) -> Value:
+    lifetimes.lose_track(m, arguments.get(0, ""))
+    return Unknown()
+
+
+@builtin("collections.namedtuple")
+def _namedtuple(m: Machine, arguments: Arguments, site: Site) -> Value:
+    given = arguments.get(1, "field_names")
+    names = tuple(given.replace(",", " ").split()) if isinstance(given, str) else m.state.items(given)
+    return (
+        Bound(External("tensortrail.record"), (names,)) if names and all(type(n) is str for n in names) else Unknown()
+    )
+
+
+@builtin("tensortrail.record")
+def _record(m: Machine, arguments: Arguments, site: Site) -> Value:
+    names, given = tuple(map(str, _elements(m, arguments, site))), arguments.rest()
+    if not _is_exact(tuple(given.positional)):
+        return Fields(names, iteration.unpacked(m, tuple(given.positional), len(names), None, site))
+    return Fields(names, tuple(given.get(index, name, Unknown()) for index, name in enumerate(names)))
+
+
+@builtin("torch.distributions.Normal torch.distributions.normal.Normal torch.distributions.Uniform")
+def _distribution(m: Machine, arguments: Arguments, site: Site) -> Value:
+    """A sample is like the sum of the parameters."""
+    first, second = arguments.get(0, "loc"), arguments.get(1, "scale")
+    if not (isinstance(first, Tensor) and isinstance(second, Tensor)):
+        return unclear()
+    sample = Bound(External("tensortrail.sample"), (operators.binary(m, "add", first, second, site),))
+    return Fields(("sample", "rsample"), (sample, sample))
+
+
+@builtin("tensortrail.sample")
+def _sample(m: Machine, arguments: Arguments, site: Site) -> Value:
+    like = m.context.tensor(arguments.positional[0])
+    return like if len(arguments.values()) == 1 else Tensor(row_major([any_axes(True)]), 0, like.device, (object(),))
+
+
 @builtin("slice")
 def _slice(m: Machine, arguments: Arguments, site: Site) -> Value:
     given = arguments.positional
@@ -236,6 +291,14 @@ def _is_tensor(m: Machine, arguments: Arguments, site: Site) -> Value:
 
 def _is_one_of(value: Value, kinds: Items) -> Value:
     names = {kind.name.rpartition(".")[2] for kind in kinds if isinstance(kind, (External, ClassValue))}
+    if (
+        len(kinds) == 1
+        and isinstance(legacy := kinds[0], External)
+        and legacy.name.endswith(("FloatTensor", "LongTensor"))
+    ):
+        device = value.device if isinstance(value, (Tensor, Unknown)) and value.device else NOWHERE
+        where = is_accelerated(device) if "cuda" in legacy.name else negation(is_accelerated(device))
+        return both(conditions.coin(), where)
     are_all_known = all(isinstance(kind, (External, ClassValue)) for kind in kinds)
     if isinstance(value, Unknown) and not value.is_tensor:
         value.is_polymorphic = True
@@ -274,7 +337,10 @@ def _is_one_of(value: Value, kinds: Items) -> Value:
 @builtin("getattr")
 def _getattr(m: Machine, arguments: Arguments, site: Site) -> Value:
     owner, name = arguments.get(0, ""), arguments.get(1, "")
-    return attributes.attribute(m, owner, name, site) if isinstance(name, str) else Unknown()
+    if isinstance(name, str):
+        return attributes.attribute(m, owner, name, site)
+    lifetimes.lose_track(m, owner)
+    return Unknown()
 
 
 @builtin("hasattr")
@@ -285,6 +351,8 @@ def _hasattr(m: Machine, arguments: Arguments, site: Site) -> Value:
 @builtin("setattr")
 def _setattr(m: Machine, arguments: Arguments, site: Site) -> Value:
     owner, name, value = (arguments.get(index, "") for index in range(3))
+    if not isinstance(name, str) and not isinstance(value, Instance):
+        lifetimes.lose_track(m, owner)
     attributes.set_attribute(m, owner, name if isinstance(name, str) else "<unnamed>", value, site)
     return None
 
@@ -326,11 +394,12 @@ def _same(m: Machine, arguments: Arguments, site: Site) -> Value:
 
 @builtin("copy.deepcopy copy.copy")
 def _copy(m: Machine, arguments: Arguments, site: Site) -> Value:
-    """The copy of a module moves apart from its original, which we do not follow."""
+    """While a model is built, a layer stands for its copies: they will all move together."""
     value = arguments.get(0, "")
-    if isinstance(value, Instance):
+    if isinstance(value, Instance) and m.is_building:
         lifetimes.escape(m, value)
-    return value if isinstance(value, (Instance, Unknown, tuple, *SIZE_TYPES)) else unclear()
+        return value
+    return value if isinstance(value, (tuple, *SIZE_TYPES)) else unclear()
 
 
 @builtin("torch.utils.checkpoint.checkpoint")

@@ -16,6 +16,7 @@ from tensortrail.flow import (
 )
 from tensortrail.flow.machine import Frame, Machine, evaluates
 from tensortrail.library import dispatch
+from tensortrail.library.devices import note_host_use
 from tensortrail.library.table import Op, apply, is_tensor
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
@@ -39,12 +40,13 @@ from tensortrail.values.places import MOVABLE, NOWHERE
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import MAYBE_FOREIGN, Tensor
 from tensortrail.values.trails import Caller
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Unknown, Value, unclear
 
 Action = Callable[[], Value]
 YIELDED = "<yielded>"
 EXPECTS_FAILURE = re.compile(r"raises|assertRaises\w*|suppress")
 _SHAREABLE = (ClassValue, External, Bound, FunctionValue, Unknown, str, int, float, type(None))
+_PREPARES = re.compile(r"\.contiguous\(|\.cuda\(|\.cpu\(|\.to\([^)]*device")
 _DEEPEST_CALL = 14
 # On a value not known to be a tensor, these are more likely a set's, a string's, a logger's or a generator's.
 _COMMON_METHODS = frozenset(
@@ -219,11 +221,14 @@ def unknown_call(m: Machine, arguments: Arguments, site: Site, is_layer: bool = 
         for value in lifetimes.contents(m, given):
             if isinstance(value, Tensor):
                 result.unclear_layout |= not value.is_plain
+                is_from_tensors = True
+                note_host_use(m.context, value.device)
+                if m.is_result_unused:
+                    m.context.write_to(value)  # a kernel, called for its effect
             elif isinstance(value, Unknown):
                 result.unclear_layout |= value.unclear_layout
             if isinstance(value, (Tensor, Unknown)) and is_layer and not result.device:
                 result.device = value.device if value.device and value.device.where in MOVABLE else None
-            is_from_tensors |= isinstance(value, Tensor)
             lifetimes.escape(m, value)
         if isinstance(given, ListValue) and given.store[ITEMS] == ():
             m.state.write(given.store, ITEMS, iteration.elements(m, Unknown(), site))
@@ -240,12 +245,15 @@ def function_node(m: Machine, function: FunctionValue) -> ir.Function | None:
 
 def _call_function(m: Machine, function: FunctionValue, arguments: Arguments, site: Site) -> Value:
     worth = relevance.worth(m, function, arguments)
-    m.is_result_unused = False
     if worth is relevance.Worth.NOTHING:
         return unknown_call(m, arguments.rest() if function.owner else arguments, site, is_layer=True)
+    m.is_result_unused = False
     receiver = arguments.get(0, "") if function.owner else None
     is_affordable = m.fuel > m.floor and len(m.active) < _DEEPEST_CALL
     node = function_node(m, function) if is_affordable else None
+    if node and node.is_generator and node.decorators:  # a context manager, which we would run out of order
+        lifetimes.lose_track(m, receiver)
+        node = None
     if node is None or any(active is node and other is receiver for active, other in m.active):
         cut_short = unknown_call(m, arguments.rest() if function.owner else arguments, site)
         cut_short.unclear_layout = True
@@ -272,6 +280,7 @@ def _follow(
     m: Machine, function: FunctionValue, node: ir.Function, arguments: Arguments, site: Site, worth: "relevance.Worth"
 ) -> Value:
     receiver = arguments.get(0, "") if function.owner else None
+    arguments = hidden(arguments) if prepares_arguments(m, function, node) else arguments
     context = m.context
     outer = context.caller, context.is_guarded, m.floor, m.idle_depth
     m.idle_depth += worth is relevance.Worth.RESULT
@@ -282,6 +291,29 @@ def _follow(
     result = run_function(m, function, node, lambda: parameters.bind(m, node, arguments), receiver)
     context.caller, context.is_guarded, m.floor, m.idle_depth = outer
     return result
+
+
+def prepares_arguments(m: Machine, function: FunctionValue, node: ir.Function) -> bool:
+    """Whether a decorator may copy or move the tensors on their way in. Others are taken to change nothing."""
+    for decorator in node.decorators:
+        name = getattr(decorator.callee if isinstance(decorator, ir.Call) else decorator, "name", "")
+        sources = m.reach.named(function.definition.path, name, m.footprint)
+        m.skipped.update(sources)
+        if "contiguous" in name or name == "singledispatch" or any(_PREPARES.search(source.code) for source in sources):
+            return True
+    return False
+
+
+def hidden(arguments: Arguments) -> Arguments:
+    def hide(value: Value) -> Value:
+        return (
+            unclear()
+            if any(isinstance(option, Tensor) or getattr(option, "device", None) for option in _options(value))
+            else value
+        )
+
+    keywords = {name: hide(value) for name, value in arguments.keywords.items()}
+    return Arguments([*map(hide, arguments.positional)], keywords, arguments.is_open)
 
 
 def _options(value: Value) -> list[Value]:

@@ -39,8 +39,9 @@ def top_level_class(m: Machine, definition: Definition) -> Value:
     members: dict[object, Value] = {}
     for member in definition.members:
         field = _FIELD.match(member.code) if member.kind == "statement" else None
-        if (member.name or field) and decoration(member) not in ("setter", "deleter"):
-            members[field[1] if field else member.name] = member
+        how = decoration(member)
+        if (member.name or field) and how != "deleter":
+            members[field[1] if field else member.name + "=" * (how == "setter")] = member
     frame = Frame(definition, Scope(m.state.new_store(), None))
     return m.within(frame, lambda: _assembled(m, node, ClassValue(definition, node.name, members)))
 
@@ -106,7 +107,7 @@ def own_member(m: Machine, owner: ClassValue, name: object) -> Value:
         elif "=" in member.code and len(member.text) < 2000:
             scope = Scope(m.state.new_store(), None)
             lifetimes.earlier(m, lambda: m.within(Frame(member, scope), lambda: m.run(m.body_of(member))), 50, True)
-            owner.members[name] = scope.variables.get(name, owner.members[name])
+            owner.members[name] = lifetimes.as_setting(scope.variables.get(name, owner.members[name]))
     return owner.members[name]
 
 
@@ -199,6 +200,8 @@ def postpone(m: Machine, instance: Instance, initialise: "calls.Action") -> None
 def _finish(m: Machine, instance: Instance) -> None:
     if instance.is_module:
         torch_modules.note_unregistered(m, instance)
+    if lifetimes.defines_own_moves(instance):
+        lifetimes.lose_track(m, instance)
     if instance.is_lasting:
         lifetimes.age(m, instance)
 

@@ -58,6 +58,8 @@ def truth(m: Machine, value: Value) -> Truth:
 def _truth_of_one(m: Machine, value: Value) -> Truth:
     if isinstance(value, Test):
         return value
+    if isinstance(value, Unknown) and value in m.counters and value.counts_from == 0:
+        return compare(m, "ne", value, 0)
     if isinstance(value, Unknown):
         return Test(frozenset(((value, True), (("none", value), False))), frozenset(((value, False),)))
     items = m.state.items(value)
@@ -93,6 +95,15 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> Truth:
             )
         left.is_optional = True
         return Test(frozenset(((("none", left), True), (left, False))), frozenset(((("none", left), False),)))
+    for index, bound, offset in ((left, right, name == "lt"), (right, left, 0)):
+        if (
+            isinstance(index, Unknown)
+            and index in m.counters
+            and type(bound) is int
+            and bound - offset == index.counts_from
+        ):
+            m.first_turn_tests += 1
+            return m.counters[index] == (index is left)
     if name == "lt":
         return _less(left, right)
     if isinstance(right, bool) and isinstance(left, (Unknown, Test)):
@@ -101,6 +112,10 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> Truth:
 
 
 def _less(left: Value, right: Value) -> Truth:
+    if isinstance(left, Device) and right == 0:  # `get_device()` is -1 on the host
+        return negation(devices.is_accelerated(left))
+    if isinstance(right, Device) and left == -1:
+        return devices.is_accelerated(right)
     if isinstance(left, RankOf) and type(right) is int:
         return test_of(("rank below", left.shape, right - left.extra))
     if isinstance(right, RankOf) and type(left) is int:
@@ -112,7 +127,9 @@ def _equal(m: Machine, left: Value, right: Value) -> Truth:
     if isinstance(left, RankOf) and type(right) is int:
         known = m.state.ranks.get(left.shape)
         return known[0] == right - left.extra if isinstance(known, tuple) else test_of((left.shape, right - left.extra))
-    if isinstance(left, DeviceType) and isinstance(right, str):
+    if isinstance(left, DeviceType) and isinstance(right, DeviceType):
+        return both(coin(), devices.are_same(left.device, right.device))
+    if isinstance(left, DeviceType) and isinstance(right, str) and not right.endswith("Tensor"):
         accelerated = devices.is_accelerated(left.device)
         if right == "cpu" or accelerated is False:
             return negation(accelerated) if right == "cpu" else False
@@ -121,7 +138,7 @@ def _equal(m: Machine, left: Value, right: Value) -> Truth:
         return accelerated if right == "cuda" else test_of(("eq", left.device.identity, right))
     if isinstance(left, Unknown) and right == "cpu":
         left = devices.as_device(left)
-    if isinstance(left, Device) and (other := devices.as_device(right)):
+    if isinstance(left, Device) and (other := devices.as_device("cpu" if right == -1 else right)):
         return devices.are_same(left, other)
     if isinstance(left, DType) and isinstance(right, DType):
         return left.name == right.name if left.name and right.name else coin()

@@ -37,7 +37,7 @@ def _formatted(m: Machine, node: ir.Formatted) -> Value:
     if all(isinstance(part, (str, int)) for part in parts):
         return "".join(map(str, parts))[:200]
     if isinstance(parts[0], str) and parts[0].endswith(":") and parts[0][:-1] in ACCELERATORS:
-        return Device(Where.CARD, parts[0][:-1])
+        return Device(Where.CARD, f"{parts[0]}?")
     return Unknown()
 
 
@@ -55,8 +55,16 @@ def _update(m: Machine, mapping: DictValue, source: Value, site: Site) -> None:
         for pair in m.state.items(source) or ((Many(None),) if m.state.items(source) is None else ()):
             key, value = iteration.unpacked(m, pair.element if isinstance(pair, Many) else pair, 2, None, site)
             entries.append((key if isinstance(key, subscripts.KEYS) else OTHERS, value))
+    if any(key is OTHERS for key, _ in entries):
+        _may_be_overwritten(m, mapping)
     for key, value in entries:
         m.state.write(mapping.store, key, value)
+
+
+def _may_be_overwritten(m: Machine, mapping: DictValue) -> None:
+    for key, value in list(mapping.store.items()):
+        if isinstance(value, (str, int, float, Device, type(None))):
+            m.state.write(mapping.store, key, Unknown(str(key)))
 
 
 def extend(m: Machine, target: ListValue, added: Items) -> None:
@@ -124,6 +132,7 @@ def _dict_method(m: Machine, mapping: DictValue, name: str, arguments: Arguments
         for keyword, value in arguments.keywords.items():
             m.state.write(store, keyword, value)
         if arguments.is_open:
+            _may_be_overwritten(m, mapping)
             m.state.write(store, OTHERS, Unknown())
         return None
     if name not in ("get", "pop", "setdefault"):

@@ -6,7 +6,7 @@ from functools import partial
 from tensortrail.flow import assignment, calls, conditions, containers, iteration
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
 from tensortrail.syntax import ir
-from tensortrail.values.objects import Choice, ListValue
+from tensortrail.values.objects import Arguments, Choice, Instance, ListValue
 from tensortrail.values.places import NOWHERE, Device, Where
 from tensortrail.values.unknown import Unknown, Value
 
@@ -101,6 +101,8 @@ def _with(m: Machine, node: ir.With) -> Exit:
         )
         if isinstance(manager, (Device, Choice)) or "device" in getattr(manager, "name", ""):
             context.default_device = None if isinstance(manager, Device) and manager.where is Where.HOST else NOWHERE
+        if isinstance(manager, Instance):
+            calls.call_method(m, manager, "__enter__", Arguments([]), m.site(source))
         if target:
             assignment.assign(m, target, Unknown())
     is_set_here = context.default_device is not default_device

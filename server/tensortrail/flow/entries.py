@@ -26,6 +26,7 @@ from tensortrail.values.unknown import Unknown, Value
 _FUEL = 700
 _SCRIPT_FUEL = 6000
 _MOST_CLOSURES = 200
+_GIVEN_MOVED_BATCHES = frozenset(("forward", "training_step", "validation_step", "test_step", "predict_step"))
 _HOST_WORK = re.compile(r"collat|Dataset|Sampler", re.IGNORECASE)
 
 
@@ -35,6 +36,7 @@ class Runner:
         self.events: list[Event] = []
         m.footprint.modules[module.path] = module
         m.frame = Frame(unit.owner or unit.starts[0], Scope(m.globals_of(module.path), None))
+        m.context.picks_cards = "set_device" in module.text or "cuda.device(" in module.text
         if module.sets_default_device:
             m.context.default_device = NOWHERE
 
@@ -94,7 +96,7 @@ class Runner:
             start(lambda: self._autograd_function(kind))
         instance = self._any_instance(kind)
         members = kind.members if starts is None else {member.name for member in starts if member.kind == "def"}
-        for name in [name for name in kind.members if name in members]:
+        for name in [name for name in kind.members if str(name).rstrip("=") in members]:
             method = classes.own_member(m, kind, name)
             if name == "__init__":
                 start(lambda: instance.pending and instance.pending())
@@ -155,21 +157,24 @@ class Runner:
         first: list[Value] = given or []
         if instance and how != "staticmethod":
             first = [instance.kind if how == "classmethod" else instance]
-        is_forward = node.name == "forward" and instance is not None and instance.is_module
+        is_forward = node.name in _GIVEN_MOVED_BATCHES and instance is not None and instance.is_module
         is_public &= not node.name.startswith("_") or node.name == "__call__"
 
         def bind() -> None:
             named = [*node.positional[len(first) :], *node.keyword_only]
             keywords = {p.name: self._argument(function, node, p, is_forward, is_public) for p in named}
             if is_forward and named and isinstance(main_input := keywords[named[0].name], Unknown):
-                main_input.is_likely_tensor = named[0].annotation is None
+                main_input.is_likely_tensor = named[0].annotation is None and node.name == "forward"
             rest = (
                 [Many(self._argument(function, node, node.rest, is_forward, is_public))]
                 if node.rest and not given
                 else []
             )
-            leading = [keywords.pop(p.name) for p in node.positional[len(first) :]]
-            parameters.bind(m, node, Arguments([*first, *leading, *rest], keywords, is_open=True))
+            leading = [keywords.pop(p.name, None) for p in node.positional[len(first) :]]
+            arguments = Arguments([*first, *leading, *rest], keywords, is_open=True)
+            parameters.bind(
+                m, node, calls.hidden(arguments) if calls.prepares_arguments(m, function, node) else arguments
+            )
 
         return calls.run_function(m, function, node, bind, first[0] if first and instance else None)
 

@@ -16,7 +16,7 @@ from tensortrail.values.objects import ITEMS, OTHERS, Arguments, Bound, Choice, 
 from tensortrail.values.ranks import Run
 from tensortrail.values.state import ABSENT
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import Unknown, Value, counter, number
 
 _MOST_UNROLLED = 8
 _LONGEST_SEQUENCE = 64
@@ -33,6 +33,9 @@ def elements(m: Machine, value: Value, site: Site) -> Items:
         call.device, call.dtype = value.device, value.dtype
         return indexing.rows(call, m.context.settled(value))
     if isinstance(value, Choice):
+        shapes = [option for option in value.options if type(option[1]) is tuple and Run not in map(type, option[1])]
+        if shapes and any(type(option) is tuple and Run in map(type, option) for _, option in value.options):
+            value = Choice(tuple(shapes))  # the shape of an unknown tensor tells nothing
         joined = m.each(value, lambda option: elements(m, option, site))
         return joined if type(joined) is tuple else m.state.items(m.state.new_list(joined)) or ()  # type: ignore[arg-type]
     if isinstance(value, DictValue):
@@ -126,7 +129,7 @@ def for_each(m: Machine, items: Items, body: Callable[[Value, bool], Exit]) -> E
         if not isinstance(item, Many):
             ending = body(m.state.narrow(item), False)
         elif not isinstance(item.element, Choice) or m.state.feasible(item.element):
-            ending = repeat(m, lambda: body(_another(m, item.element), True))  # noqa: B023
+            ending = repeat(m, lambda is_first: body(_another(m, item.element, is_first), True))  # noqa: B023
         else:
             continue
         m.state.forget_after(mark)
@@ -135,12 +138,16 @@ def for_each(m: Machine, items: Items, body: Callable[[Value, bool], Exit]) -> E
     return None
 
 
-def _another(m: Machine, element: Value) -> Value:
+def _another(m: Machine, element: Value, is_first: bool) -> Value:
     """Each turn of a loop sees other unknowns."""
+    if isinstance(element, Unknown) and element.counts_from is not None:
+        index = counter(element.counts_from)
+        m.counters[index] = is_first
+        return index
     if isinstance(element, Unknown) and not element.tensor:
         return number() if element.is_number else element.like()
     if type(element) is tuple:
-        return tuple(_another(m, item) for item in element)
+        return tuple(_another(m, item, is_first) for item in element)
     return m.state.narrow(element)
 
 

@@ -7,7 +7,7 @@ from tensortrail.flow.machine import Machine
 from tensortrail.library import placement
 from tensortrail.syntax.definitions import Definition, per_definition
 from tensortrail.values.objects import ITEMS, OTHERS, Choice, ClassValue, DictValue, Instance, ListValue, Many
-from tensortrail.values.places import NOWHERE, Where
+from tensortrail.values.places import NOWHERE, Device, Where
 from tensortrail.values.tensors import Tensor
 from tensortrail.values.trails import Caller
 from tensortrail.values.unknown import Unknown, Value
@@ -66,6 +66,33 @@ def escape(m: Machine, value: Value) -> None:
         value.device = value.parts = None
 
 
+def lose_track(m: Machine, owner: Value) -> None:
+    """The code reaches an object's attributes by names that we cannot see, and may move what they hold."""
+    if isinstance(owner, Instance):
+        if owner.pending:
+            owner.pending()
+        for name, value in list(owner.attributes.items()):
+            held = contents(m, value) if isinstance(name, str) else []
+            if any(isinstance(inner, Tensor) for inner in held):
+                m.state.write(owner.attributes, name, Unknown(str(name)))
+            for inner in held:
+                if isinstance(inner, Instance) and inner.is_module and placement.is_on_host(m.context, inner):
+                    escape(m, inner)
+
+
+def defines_own_moves(instance: Instance) -> bool:
+    ancestry = instance.kind.ancestry if isinstance(instance.kind, ClassValue) else []
+    return instance.is_module and any(
+        isinstance(base, ClassValue) and name in base.members for base in ancestry for name in _OWN_MOVES
+    )
+
+
+def as_setting(value: Value) -> Value:
+    """A global or class attribute that names the host is a default, which other code may overwrite."""
+    is_host = value == "cpu" if isinstance(value, str) else isinstance(value, Device) and value.where is Where.HOST
+    return NOWHERE if is_host else value
+
+
 def share(m: Machine, value: Value, is_changed: bool) -> None:
     """A global: any function may have moved it or added to it."""
     for inner in contents(m, value):
@@ -95,9 +122,8 @@ def age(m: Machine, instance: Instance) -> None:
     """After `__init__`: forgets whatever the class's other methods may have changed by the time one is called."""
     kind, attributes = instance.kind, instance.attributes
     own = [base for base in kind.ancestry if isinstance(base, ClassValue)] if isinstance(kind, ClassValue) else []
-    if any(name in base.members for base in own for name in _OWN_MOVES):
-        for name in list(attributes):
-            _forget_place(m, instance, name)
+    if not instance.is_module and any(name in base.members for base in own for name in _OWN_MOVES):
+        lose_track(m, instance)
     for base in own:
         for method in base.definition.members or [base.definition]:
             if method.name == "__init__" or (method in instance.helpers and base.definition.members):

@@ -71,7 +71,7 @@ def _stacked(m: Machine, sample: Value, size: Unknown | int, site: Site, depth: 
     return Tensor(
         row_major([size, *sample.shape]),
         doubts,
-        NOWHERE if sample.device.where is Where.ARGUMENT else device,
+        NOWHERE if sample.device.where in (Where.ARGUMENT, Where.UNKNOWN) else device,
         (object(),),
         sample.dtype,
     )

@@ -71,6 +71,8 @@ class Machine:
         self.globals: dict[Path, Store] = {}
         self.definitions: dict[Definition, Value] = {}  # the one value of each function and class
         self.picked: dict[object, Value] = {}  # by call: the results that hold nothing changeable
+        self.counters: dict[Unknown, bool] = {}  # whether each is that of its loop's first turn
+        self.first_turn_tests = 0
         self.active: list[tuple[ir.Function, Value]] = []  # the calls in progress, with their receivers
         self.closures: list[Value] = []  # inner functions and classes of the starting definition
         self.main: Path | None = None  # the file that runs as `__main__`
@@ -133,7 +135,7 @@ class Machine:
             found += [
                 (f"{found[0][0]}.{name}", value)
                 for name, value in attributes
-                if isinstance(name, str) and "dev" in name
+                if isinstance(name, str) and name.isidentifier() and not isinstance(value, Tensor)
             ]
         if frame.function:
             variables = frame.scope.variables

@@ -141,4 +141,4 @@ def _assigned(m: Machine, variable: Variable) -> Value:
     lifetimes.share(m, value, isinstance(value, (ListValue, DictValue)) and name in module.changed_containers)
     if isinstance(value, Unknown) and not value.name:
         value.name = name
-    return value
+    return lifetimes.as_setting(value)

@@ -37,7 +37,7 @@ class Worth(Enum):
 
 def worth(m: Machine, function: FunctionValue, arguments: Arguments) -> Worth:
     definition = function.definition
-    if function.scope or definition.name == "__init__":
+    if function.scope or definition.name == "__init__" or definition.path == m.main:
         return Worth.ALL
     m.skipped.add(definition)
     receiver = arguments.get(0, "") if function.owner else None

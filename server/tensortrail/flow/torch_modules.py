@@ -1,5 +1,7 @@
 """`nn.Module`, its containers, and the other classes of torch that call back into the user's code."""
 
+import re
+
 from tensortrail.flow import attributes, calls, classes, containers, iteration, lifetimes
 from tensortrail.flow.machine import Machine
 from tensortrail.library import dispatch, layers, placement
@@ -21,16 +23,22 @@ from tensortrail.values.objects import (
 from tensortrail.values.places import NOWHERE
 from tensortrail.values.state import ABSENT
 from tensortrail.values.tensors import ASSUMED_LAYOUT, Tensor
+from tensortrail.values.trails import steps
 from tensortrail.values.unknown import Unknown, Value, unclear
 
 CHILDREN = ("children",)
+_HOOKED = ("hooked",)
 _MOVES = frozenset(("to", "cuda", "cpu", "xpu", "npu", "to_empty", "type"))
 _RETURN_SELF = frozenset(("eval", "train", "apply", "requires_grad_", "share_memory", *CASTS))
 _MODULE_METHODS = _MOVES | _RETURN_SELF | {
     "__init__", "__call__", "forward", "register_buffer", "register_parameter", "add_module", "register_module",
     "parameters", "named_parameters", "buffers", "children", "modules", "named_modules", "named_children",
-    "state_dict", "load_state_dict", "zero_grad",
+    "state_dict", "load_state_dict", "zero_grad", "register_forward_pre_hook",
 }  # fmt: skip
+_REACH_INSIDE = frozenset(
+    ("apply", "parameters", "named_parameters", "children", "named_children", "modules", "named_modules")
+)
+_MOVES_BY_HAND = re.compile(r"\.data\s*=[^=]|(?:lambda|\bin\b.*(?:children|modules)\(\)\s*:\s*).*\.(?:to|cuda)\(")
 _SEQUENCES = frozenset(("Sequential", "ModuleList", "ParameterList"))
 _MAPPINGS = frozenset(("ModuleDict", "ParameterDict"))
 _WRAPPERS = frozenset(("DataParallel", "DistributedDataParallel"))
@@ -98,8 +106,19 @@ def note_unregistered(m: Machine, module: Instance) -> None:
             if isinstance(birth, placement.Move) and not birth.time and isinstance(site, Site) and birth.device.trail:
                 kind = "dict" if isinstance(holder, DictValue) else "list"
                 effect = f"keeps layers in a plain {kind}, which `.to()` does not follow"
-                are_all_layers = all(getattr(item, "is_module", False) for item in lifetimes.contents(m, holder))
+                are_all_layers = _holds_only_layers(m, holder)
                 birth.device = birth.device.via(m.context.step(None, site, effect, f"plain {kind}" * are_all_layers))
+
+
+def _holds_only_layers(m: Machine, holder: Value) -> bool:
+    if isinstance(holder, DictValue):
+        items = [value if isinstance(key, str) else None for key, value in holder.store.items()]
+    else:
+        items = [item.element if isinstance(item, Many) else item for item in m.state.items(holder) or ()]
+    options = [
+        option for item in items for option in (lifetimes.contents(m, item) if isinstance(item, Choice) else [item])
+    ]
+    return all(isinstance(option, Instance) and option.is_module for option in options)
 
 
 def call_method(m: Machine, receiver: Value, base: str, name: str, arguments: Arguments, site: Site) -> Value:
@@ -113,18 +132,27 @@ def call_method(m: Machine, receiver: Value, base: str, name: str, arguments: Ar
         _initialise(m, receiver, base, arguments, site)
         return None
     if name == "__call__":
+        arguments = calls.hidden(arguments) if _HOOKED in receiver.attributes else arguments
         return calls.call(m, attributes.attribute(m, receiver, "forward", site), arguments, site)
     if name in _MOVES:
         _move(m, receiver, name, arguments.get(0, "device"), arguments, site)
+    if arguments.keywords.get("assign") or (name in _REACH_INSIDE and _MOVES_BY_HAND.search(m.frame.definition.code)):
+        lifetimes.escape(m, receiver)
+    m.context.has_evaluated |= name == "eval"
     if name in _MOVES or name in _RETURN_SELF:
         return receiver
     if receiver.pending:
         receiver.pending()
+    if name.endswith("hook"):
+        receiver.attributes[_HOOKED] = True
+        return Unknown()
     if name == "forward":
         return _forward(m, receiver, base, arguments, site)
     if name.startswith("register_") or name == "add_module":
         key, value = arguments.get(0, "name"), arguments.get(1, "tensor", arguments.keywords.get("module"))
         stored = adopt(m, receiver, value, name in ("register_buffer", "register_parameter"))
+        if isinstance(value, Tensor) and value.is_parameter and value.device.trail:
+            m.context.excused.add(steps(value.device.trail)[0].site)  # a list may hold it too, and it moves in place
         if isinstance(key, str):
             m.state.write(receiver.attributes, key, stored)
             receiver.attributes["buffer", key] = True
@@ -181,6 +209,7 @@ def _initialise(m: Machine, module: Instance, base: str, arguments: Arguments, s
         store["param_groups"] = (Many(DictValue(group)),) if is_plain else Unknown()
     elif short in _WRAPPERS:
         store["module"] = adopt(m, module, first)
+        lifetimes.escape(m, module)
     elif short in _MAPPINGS:
         store[CHILDREN] = containers.make_dict(m, Arguments([] if first is None else [first]), site)
     elif short == "Sequential":

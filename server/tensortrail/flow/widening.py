@@ -1,6 +1,7 @@
 """Runs a loop body for an unknown number of turns, taken to be at least one."""
 
 from collections.abc import Callable
+from functools import partial
 
 from tensortrail.flow.machine import Exit, Machine
 from tensortrail.values.conditions import ALWAYS, test_of
@@ -14,12 +15,13 @@ from tensortrail.values.tensors import Tensor
 from tensortrail.values.unknown import Unknown, Value, number
 
 
-def repeat(m: Machine, body: Callable[[], Exit]) -> Exit:
-    """A second turn runs only if the first left something that could make it go differently."""
-    ending, is_changed = _turn(m, body)
-    if is_changed and ending in (None, "continue") and m.fuel > m.floor:
+def repeat(m: Machine, body: Callable[[bool], Exit]) -> Exit:
+    """`body` is told whether this is the first turn. A second runs only if it could go differently."""
+    asked = m.first_turn_tests
+    ending, is_changed = _turn(m, partial(body, True))
+    if (is_changed or m.first_turn_tests > asked) and ending in (None, "continue") and m.fuel > m.floor:
         again = test_of(object())
-        m.fork([(again.if_true, lambda: _turn(m, body)[0] and None), (again.if_false, lambda: None)])
+        m.fork([(again.if_true, lambda: _turn(m, partial(body, False))[0] and None), (again.if_false, lambda: None)])
     return ending
 
 

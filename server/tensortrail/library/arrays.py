@@ -17,10 +17,8 @@ from tensortrail.values.unknown import Value
 
 # These call the argument's own method, or only look at it, so they accept a tensor on any device.
 _LEAVE_TENSORS_ALONE = frozenset(
-    "shape ndim size isscalar iterable reshape squeeze transpose swapaxes moveaxis sum mean prod max min "
-    "amax amin any all std var round around clip cumsum argmax argmin argsort nonzero take repeat real imag "
-    "result_type issubdtype dtype "
-    "float16 float32 float64 int32 int64 uint8 bool_ zeros ones empty full eye arange linspace random.seed".split()
+    "shape ndim size isscalar iterable reshape squeeze swapaxes sum mean prod max min amax amin any all std var real imag "
+    "result_type issubdtype dtype float16 float32 float64 int32 int64 uint8 bool_ eye arange linspace random.seed".split()
 )
 
 
@@ -32,7 +30,8 @@ def check_arguments(context: Context, site: Site, name: str, arguments: Argument
             require_host(context, HostOnlyCall(site, value, f"`np.{name}`", position, in_sequence=in_sequence))
 
     def check_all(values: list[Value]) -> None:
-        if not any(isinstance(value, Tensor) or context.state.items(value) for value in values):
+        first = context.state.items(values[0]) or values[:1] if values else []
+        if not all(isinstance(item.element if isinstance(item, Many) else item, Tensor) for item in first):
             context.passed.add(site)
         for position, value in enumerate(values):
             check(position, value, False)

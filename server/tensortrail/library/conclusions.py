@@ -23,11 +23,14 @@ def conclude(context: Context) -> list[Event]:
         elif isinstance(event, HostOnlyCall):
             if not _shows_a_sign(context, event.tensor.device):
                 continue
+            event.is_written = any(context.written.get(storage, 0) > event.time for storage in event.tensor.storages)
         elif isinstance(event, DevicesMixed):
             doubtful = [operand.if_tensor for operand in (event.stray, event.other) if operand.if_tensor]
             if not _shows_a_sign(context, event.other.tensor.device) or not all(map(_proved_tensor, doubtful)):
                 continue
             trail = steps(event.stray.tensor.device.trail)
+            if trail and trail[0].site in context.excused:
+                continue
             event.has_host_uses = bool(trail) and trail[0].site in context.host_uses
         kept.append(event)
     return kept
@@ -58,6 +61,15 @@ def _conclude_softmax(context: Context, event: Softmax) -> None:
     # Two batch axes make a table of pairs, and a later sum over the batch makes the result a weighting.
     if shape.count(size) > 1 or any(size == pooled and time > event.time for pooled, time in context.pooled.items()):
         return
+    if any(
+        isinstance(other, Softmax)
+        and other.tensor
+        and other.tensor.storages == tensor.storages
+        and context.settled(other.tensor).shape == shape
+        and other.dim != event.dim
+        for other in context.events
+    ):
+        return  # so does normalising one tensor both ways
     if sum(extent != 1 for extent in shape) > 1:  # one number a sample is normalised across them on purpose
         event.batch_evidence = context.batch_axes.get(size)
     if not event.batch_evidence and dim in (0, -(event.rank or 0)):

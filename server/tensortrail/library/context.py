@@ -40,8 +40,11 @@ class Context:
         self.is_muted = False
         self.names_in_scope: Callable[[], Names] = tuple
         self.default_device: Device | None = None
+        self.picks_cards = False  # the code may have changed the current card
+        self.has_evaluated = False  # some module was put in evaluation mode
         self.frozen_time: int | None = None  # while a postponed `__init__` runs: when it was called
         self.move_conditions: set[Fact] = set()  # under which something went to an accelerator
+        self.excused: set[Site] = set()  # host tensors, by cause, that something moves in place
         self.begin_run()
 
     def begin_run(self) -> None:
@@ -144,9 +147,7 @@ class Context:
         if tensor.rank != rank:
             if not tensor.doubts & GUESSED_RANK and index is None:
                 raise Unmodelled
-            tensor = tensor.with_axes(
-                row_major([number() for _ in range(rank)]), 0 if tensor.is_plain else UNCLEAR_LAYOUT
-            )
+            tensor = tensor.with_axes(row_major([number() for _ in range(rank)]), UNCLEAR_LAYOUT)
         if is_guess or not tensor.doubts & GUESSED_RANK:
             return tensor
         sure = tensor.with_axes(tensor.axes, ASSUMED_LAYOUT if tensor.trail else 0)

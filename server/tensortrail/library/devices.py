@@ -76,12 +76,13 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
 
 
 def _may_be_host_scalar(tensor: Tensor) -> bool:
-    return tensor.device.where in (Where.HOST, Where.SAVED) and tensor.may_be_scalar
+    return tensor.device.where is Where.HOST and tensor.may_be_scalar
 
 
 def _clash(context: Context, stray: Device, other: Device) -> bool:
     if stray.where is Where.CARD:
-        return other.where is Where.CARD and are_different_cards(stray.key, other.key)
+        is_comparable = not context.picks_cards or (":" in str(stray.key) and ":" in str(other.key))
+        return other.where is Where.CARD and is_comparable and are_different_cards(stray.key, other.key)
     if not may_be_accelerator(context, other) or context.state.path.get(same_device_atom(stray, other)):
         return False
     if other.where is Where.ARGUMENT:

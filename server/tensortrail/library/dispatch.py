@@ -39,7 +39,7 @@ def member(owner: str, name: str) -> Value:
     if full == "numpy.newaxis":
         return None
     if full == "typing.TYPE_CHECKING":
-        return True
+        return False
     return 3.14 if full in _NUMBERS else External(full)
 
 
@@ -92,7 +92,7 @@ def call_function(context: Context, site: Site, name: str, arguments: Arguments)
             # Only CUDA's absence is taken to mean a run on the host alone.
             return test_of(HAS_ACCELERATOR if name == "torch.cuda.is_available" else name)
     elif name == "torch.cuda.current_device":
-        return Device(Where.CARD, "cuda")
+        return Device(Where.CARD, "cuda:?")
     elif name in ("torch.set_default_device", "torch.set_default_tensor_type"):
         context.default_device = NOWHERE
         return None
@@ -121,7 +121,9 @@ def set_memory_format(context: Context, site: Site, module: Instance, memory_for
 
 def _device(values: list[Value]) -> Value:
     kind, index = values
-    return as_device(f"{kind}:{index}" if isinstance(kind, str) and type(index) is int else kind) or NOWHERE
+    if isinstance(kind, str) and index is not None:
+        kind = f"{kind}:{index if type(index) is int else '?'}"
+    return as_device(kind) or NOWHERE
 
 
 def _loaded(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
@@ -132,4 +134,6 @@ def _loaded(context: Context, site: Site, name: str, arguments: Arguments) -> Va
         loaded.device = Device(
             Where.SAVED, site, context.step(None, site, "puts each tensor where it was saved from", kind)
         )
+    elif arguments.get(1, "map_location") == "cpu":
+        loaded.device = Device(Where.HOST, None, context.step(None, site, "puts each tensor on the host", "loader"))
     return loaded

@@ -250,7 +250,7 @@ def broadcast_tensors(call: Call, values: tuple[Value, ...]) -> Value:
     )
 
 
-@op("normal uniform zero fill bernoulli exponential random fill_diagonal log_normal geometric cauchy", "input~")
+@op("uniform zero fill bernoulli exponential random fill_diagonal log_normal geometric cauchy", "input~")
 @op("copy", "input~ src")
 def overwrite(call: Call, x: Tensor, *_: Value) -> Value:
     """Only the in-place forms are followed."""

@@ -84,3 +84,4 @@ class HostOnlyCall(Event):
     position: int  # of the argument
     keyword: str = ""
     in_sequence: bool = False
+    is_written: bool = field(default=False, init=False)  # a write through the array would go to a copy

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tensortrail.library.context import Unmodelled
 from tensortrail.library.devices import as_device, default_device, sent_to
-from tensortrail.library.elementwise import dense_like
+from tensortrail.library.elementwise import dense_like, pointwise
 from tensortrail.library.moving import as_dtype, converted
 from tensortrail.library.table import Call, is_tensor, op
 from tensortrail.values.objects import DType, Many
@@ -39,6 +39,14 @@ def _place(call: Call, dtype: Value, device: Value, default: str | None, templat
 def filled(call: Call, size: tuple[Value, ...], dtype: Value, device: Value) -> Value:
     _place(call, dtype, device, "float32")
     return call.fresh(call.context.sizes(size))
+
+
+@op("normal", "mean? std? size dtype device", scalars=True)
+def normal(call: Call, mean: Value, std: Value, size: Value, dtype: Value, device: Value) -> Value:
+    if size is None:
+        return call.fresh(pointwise(call, [mean, std]).shape, doubts=UNCLEAR_LAYOUT)
+    call.name = "randn"
+    return filled(call, (size,), dtype, device)
 
 
 @op("full", "size fill_value *_ dtype device", method=False)
@@ -85,6 +93,11 @@ def vector(call: Call, length: Value, _: Value, dtype: Value, device: Value) -> 
 def eye(call: Call, rows: Value, columns: Value, _: Value, dtype: Value, device: Value) -> Value:
     _place(call, dtype, device, "float32")
     return call.fresh([call.context.size(rows), call.context.size(rows if columns is None else columns)])
+
+
+@op("nn.Transformer.generate_square_subsequent_mask", "sz device dtype", method=False)
+def causal_mask(call: Call, size: Value, device: Value, dtype: Value) -> Value:
+    return eye(call, size, None, None, dtype, device)
 
 
 @op("tril_indices triu_indices", "*_ dtype device", method=False)

@@ -60,6 +60,8 @@ def count(call: Call, x: Tensor) -> Value:
 
 @op("item element_size data_ptr storage_offset is_floating_point is_complex", "input~")
 def scalar(call: Call, x: Tensor) -> Value:
+    if call.name == "data_ptr":
+        call.context.write_to(x)
     return number()
 
 
@@ -78,7 +80,7 @@ def stride(call: Call, x: Tensor) -> Value:
 @op("is_contiguous", "input~ memory_format")
 def is_contiguous(call: Call, x: Tensor, memory_format: Value) -> Value:
     if memory_format is not None and getattr(memory_format, "name", "") != "torch.contiguous_format":
-        return number()
+        return stride(call, x)
     if x.is_plain and not x.doubts & LAYOUT_DOUBTS and not x.supply:
         return True
     call.context.inspected.add(layout_key(x))
@@ -91,8 +93,6 @@ def device(call: Call, x: Tensor) -> Value:
         call.context.portable.add(x.device.key)
     if x.doubts & NUMPY:
         return NOWHERE
-    if call.name == "get_device":
-        return number("device")
     return NOWHERE if x.device.where is Where.SAVED else x.device
 
 

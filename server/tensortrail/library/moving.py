@@ -9,7 +9,7 @@ from tensortrail.library.events import HostOnlyCall
 from tensortrail.library.table import Call, is_tensor, op
 from tensortrail.syntax.sites import Site
 from tensortrail.values import layouts
-from tensortrail.values.objects import DType, External
+from tensortrail.values.objects import DeviceType, DType, External
 from tensortrail.values.places import ACCELERATORS, NOWHERE, Device, Where
 from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, Tensor
 from tensortrail.values.unknown import Unknown, Value
@@ -52,7 +52,7 @@ def destination(context: Context, site: Site, name: str, given: Sequence[Value])
         target = (
             first
             if isinstance(first, Device)
-            else Device(Where.CARD, f"{name}:{first}" if type(first) is int else name)
+            else Device(Where.CARD, name if first is None else f"{name}:{first if type(first) is int else '?'}")
         )
     elif is_tensor(first):
         target = context.tensor(first).device
@@ -105,7 +105,7 @@ def type_as(call: Call, x: Tensor, other: Tensor) -> Value:
 @op("type", "input! dtype")
 def retype(call: Call, x: Tensor, dtype: Value) -> Value:
     if dtype is None:
-        return Unknown()
+        return DeviceType(x.device)  # a name such as "torch.cuda.FloatTensor"
     name = dtype.name if isinstance(dtype, External) else dtype if isinstance(dtype, str) else ""
     device = x.device if isinstance(dtype, DType) else NOWHERE
     if name.endswith("Tensor"):

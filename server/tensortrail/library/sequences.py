@@ -5,7 +5,7 @@ from tensortrail.library.events import HostOnlyCall, Operand
 from tensortrail.library.table import Call, is_tensor, op
 from tensortrail.values import layouts
 from tensortrail.values.objects import Fields
-from tensortrail.values.places import Device, Where
+from tensortrail.values.places import NOWHERE, Device, Where
 from tensortrail.values.ranks import Extent
 from tensortrail.values.sizes import times
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
@@ -18,7 +18,12 @@ _TIME_MAJOR = "with `batch_first` gives a transposed view of time-major memory"
 def _checked(call: Call, x: Value, state: Value, weight: Tensor) -> Tensor:
     """The input, once it is seen to be with the weights and the state."""
     context = call.context
-    tensor = context.tensor(x.items[0] if isinstance(x, Fields) else x)
+    is_hidden = isinstance(x, Unknown) and not is_tensor(x)  # it may be a packed sequence
+    tensor = (
+        context.supposed(x)
+        if is_hidden and isinstance(x, Unknown)
+        else context.tensor(x.items[0] if isinstance(x, Fields) else x)
+    )
     states = [part for part in context.state.items(state) or [state] if is_tensor(part)]
     operands = [Operand(tensor, 0), *(Operand(context.tensor(part), 1) for part in states), Operand(weight, 2)]
     call.form = "state"  # which may be a pair, and so is no operand to move
@@ -83,7 +88,8 @@ def cell(call: Call, x: Value, state: Value, weight: Tensor, hidden: Value) -> V
 def multihead_attention(call: Call, query: Tensor, *rest: Value) -> Value:
     """Its fast path, under `eval` and `no_grad`, gives a contiguous result."""
     query = _with_batch(call, query, rest[-1])[0]
-    return _sequence(call, list(query.shape), rest[-1], ASSUMED_LAYOUT | query.doubts & GUESSED_RANK), Unknown().on(
+    batch_first = None if call.context.has_evaluated and rest[-1] is True else rest[-1]
+    return _sequence(call, list(query.shape), batch_first, ASSUMED_LAYOUT | query.doubts & GUESSED_RANK), Unknown().on(
         call.device
     )
 
@@ -98,8 +104,15 @@ def pack(call: Call, x: Tensor, lengths: Value, _: Value, is_sorted: Value) -> V
     if is_tensor(lengths):
         event = HostOnlyCall(call.site, call.context.tensor(lengths), "`pack_padded_sequence` as lengths", 1, "lengths")
         require_host(call.context, event, "RuntimeError")
+    elif isinstance(lengths, Unknown):
+        lengths.device = NOWHERE  # whoever passes them knows to keep them on the host
     order = None if is_sorted is True else Unknown()
     return Fields(_PACKED, (call.unknown(), Unknown(), order, order))
+
+
+@op("nn.utils.rnn.pack_sequence", "sequences[] enforce_sorted=True", method=False)
+def pack_list(call: Call, _: Value, is_sorted: Value) -> Value:
+    return pack(call, call.unknown(), None, False, is_sorted)
 
 
 @op("nn.utils.rnn.pad_packed_sequence", "sequence batch_first=False", method=False)

@@ -26,7 +26,7 @@ from tensortrail.values.places import NOWHERE, Device
 from tensortrail.values.ranks import Extent, Run
 from tensortrail.values.sizes import Product, is_number
 from tensortrail.values.tensors import GUESSED_RANK, LAYOUT_DOUBTS, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Unknown, Value, unclear
 
 Rule = Callable[..., Value]
 R = TypeVar("R", bound=Rule)
@@ -194,9 +194,10 @@ def apply(
         return result
 
     values = bind(row.parameters, arguments)
-    if isinstance(out := arguments.keywords.get("out"), Tensor):
-        context.write_to(out)
-        return out
+    if (out := arguments.keywords.get("out")) is not None:
+        if isinstance(out, Tensor):
+            context.write_to(out)
+        return unclear()
     for value in values:
         if type(value) in _NESTED:
             if "device" in row.names:

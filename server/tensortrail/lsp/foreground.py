@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from tensortrail.engine.workspace import Workspace
+from tensortrail.engine.workspace import Cancelled, Workspace
 from tensortrail.lsp.analyser import failure
 from tensortrail.lsp.documents import TextFile
 from tensortrail.lsp.session import Session
@@ -55,7 +55,7 @@ class Foreground:
             return failure(start, traceback.format_exc())
         return outcome if session.edits == edits else None
 
-    async def ask(self, file: TextFile, question: Callable[[Workspace], T]) -> T | None:
+    async def ask(self, file: TextFile, question: Callable[[Workspace, Callable[[], bool]], T]) -> T | None:
         """None if the file has changed by then, or if the engine fails."""
         session = self._session
         imports = session.projects.of(file.path).imports
@@ -63,14 +63,18 @@ class Foreground:
         def is_current() -> bool:
             return session.store.open.get(file.path) is file
 
-        # Unlike a question, a check can be cut short by the next keystroke, and the question builds on its work.
+        # Diagnostics come first, and the question builds on their work.
         await session.until(lambda: file.path not in session.unchecked or not is_current())
         self._questions += 1
         try:
             answer = await session.worker.submit(
-                lambda analyser: question(analyser.workspace(imports)) if is_current() else None,
+                lambda analyser: (
+                    question(analyser.workspace(imports), lambda: not is_current()) if is_current() else None
+                ),
                 session.projects.imports(),
             )
+        except Cancelled:
+            return None
         except Exception:
             session.editor.log_faults(file.path, [traceback.format_exc()])
             return None

@@ -17,7 +17,9 @@ class Insight:
         if not (file := self._session.store.holding(params.text_document.uri)):
             return None
         at = file.span_of(params.text_document.uri, types.Range(params.position, params.position))
-        tensor = await self._foreground.ask(file, lambda workspace: workspace.hover(at.path, at.line, at.column))
+        tensor = await self._foreground.ask(
+            file, lambda workspace, cancelled: workspace.hover(at.path, at.line, at.column, cancelled)
+        )
         if not tensor:
             return None
         steps = [f"{self._name_place(step.span, at)}: {step.message}" for step in tensor.trail]
@@ -37,7 +39,9 @@ class Insight:
         file = self._session.store.holding(params.text_document.uri)
         if not file or not self._session.projects.options(file.path).inlay_hints:
             return []
-        hints = await self._foreground.ask(file, lambda workspace: workspace.hints(file.path)) or []
+        hints = (
+            await self._foreground.ask(file, lambda workspace, cancelled: workspace.hints(file.path, cancelled)) or []
+        )
         placed = ((file.locate(hint.span), hint) for hint in hints)
         return [
             types.InlayHint(at.range.end, one_line(hint.label), tooltip=hint.tooltip, padding_left=True)

@@ -50,6 +50,10 @@ class Module:
         return "torch" in self.text
 
     @cached_property
+    def speaks_of_devices(self) -> bool:
+        return any(word in self.text for word in ("cuda", "device", ".to(", "gpu", "Trainer", "ccelerat", "ightning"))
+
+    @cached_property
     def sets_default_device(self) -> bool:
         return "set_default_device" in self.text or "set_default_tensor_type" in self.text
 

@@ -20,8 +20,8 @@ _STRIDING = frozenset(
     "channels_last channels_last_3d batch_first".split()
 )
 _FACTORIES = frozenset(
-    "zeros ones empty full rand randn randint randperm arange linspace logspace eye tensor as_tensor asarray scalar_tensor "
-    "hann_window hamming_window blackman_window kaiser_window tril_indices triu_indices fftfreq".split()
+    "zeros ones empty full rand randn normal randint randperm arange linspace logspace eye tensor as_tensor asarray scalar_tensor "
+    "hann_window hamming_window blackman_window kaiser_window tril_indices triu_indices fftfreq generate_square_subsequent_mask".split()
 )
 _ON_THE_HOST = frozenset(
     "cpu numpy from_numpy DataLoader pack_padded_sequence FloatTensor LongTensor DoubleTensor IntTensor BoolTensor ByteTensor".split()

@@ -14,7 +14,7 @@ from tensortrail.rules import editing
 from tensortrail.rules.scene import Scene
 from tensortrail.syntax import ir
 from tensortrail.syntax.locating import Located, locate
-from tensortrail.values.objects import Choice
+from tensortrail.values.objects import Choice, ClassValue, Instance
 from tensortrail.values.places import Device, Where
 from tensortrail.values.tensors import NUMPY, Tensor
 from tensortrail.values.trails import Names, Step
@@ -58,17 +58,18 @@ def _suits(device: Device, wanted: Device, is_exact: bool) -> bool:
 
 
 def at_cause(scene: Scene, event: DevicesMixed, trail: Sequence[Step]) -> Iterator[Fix | None]:
-    is_local = (
-        bool(trail)
-        and event.caller is None
-        and all(step.caller is None and step.site.definition is event.site.definition for step in trail)
-    )
+    is_local = all(step.caller is None for step in trail)  # a helper's other callers may pass anything
     for step in reversed(trail):
         located, node = locate(step.site)
         if step.kind == "dropped" and isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
             edit = editing.before(located, node, f"{located.text(node.func.value)} = ")
             yield Fix(
-                "Assign the result", len(node.args) <= 1 and not event.has_host_uses and step.caller is None, (edit,)
+                "Assign the result",
+                len(node.args) <= 1
+                and not event.has_host_uses
+                and step.caller is None
+                and not _is_leaf(locate(trail[0].site)[1]),
+                (edit,),
             )
             return
         if step.kind == "attribute":
@@ -76,14 +77,39 @@ def at_cause(scene: Scene, event: DevicesMixed, trail: Sequence[Step]) -> Iterat
             return
         if step.kind.startswith("plain "):
             yield _as_container(scene, step)
-        device = _device_expression(step.names, event.other.tensor.device)
-        if device and isinstance(node, cst.Call):
-            yield from _placed(located, node, step.kind, device, is_local and not event.has_host_uses)
+        named = _device_expression(step.names, event.other.tensor.device)
+        if (device := named or _last_resort(located, step.names, event.other.tensor.device)) and isinstance(
+            node, cst.Call
+        ):
+            yield from _placed(located, node, step.kind, device, bool(named) and is_local and not event.has_host_uses)
+
+
+def _is_leaf(factory: cst.CSTNode) -> bool:
+    """An optimiser needs the tensor itself, and a moved copy would not be one."""
+    return isinstance(factory, cst.Call) and any(a.keyword and a.keyword.value == "requires_grad" for a in factory.args)
+
+
+def _last_resort(located: Located, names: Names, wanted: Device) -> str | None:
+    """Source that works where the failure is reached, though not in every run."""
+    if wanted.where is Where.CARD and not (wanted.trail and wanted.trail.kind == "optional"):
+        return f'"{wanted.key}"'
+    if wanted.where in _WITH_THE_MODULE and (
+        likely := [name for name, value in names if getattr(value, "is_likely_tensor", False)]
+    ):
+        return f"{likely[0]}.device"
+    is_own_method = (
+        isinstance(wanted.key, Instance)
+        and isinstance(wanted.key.kind, ClassValue)
+        and located.definition in wanted.key.kind.definition.members
+    )
+    if is_own_method and re.search(r"def (?!__init__)\w+\(\s*self\b", located.definition.code):
+        return "next(self.parameters()).device"
+    return None
 
 
 def _placed(located: Located, call: cst.Call, kind: str, device: str, is_safe: bool) -> Iterator[Fix]:
     moved = editing.with_method(located, call, f"to({device})")
-    is_leaf = editing.argument(call, -1, "requires_grad") is not None  # a moved copy would not be one
+    is_leaf = _is_leaf(call)
     if kind == "model":
         yield Fix(f"Move it with `.to({device})`", False, moved)
     is_mapped = sum(not argument.keyword for argument in call.args) > 1
@@ -111,6 +137,8 @@ def _as_buffer(located: Located, target: cst.CSTNode) -> Fix | None:
     # `register_buffer` refuses a name that is already an attribute.
     if len(re.findall(rf"{re.escape(located.text(target))}\s*(?::[^=\n]*)?=(?!=)", located.definition.code)) > 1:
         return None
+    if ".__init__(" not in located.between(replace(located.span(target), line=located.definition.line, column=1)):
+        return None  # and any name, before `Module.__init__`
     name, start = located.span(target.attr), located.outer_span(value)
     head = Edit(replace(name, end_line=start.line, end_column=start.column), f'register_buffer("{target.attr.value}", ')
     return Fix(
@@ -154,6 +182,8 @@ def at_operation(event: DevicesMixed) -> Fix | None:
         is_safe &= not staying.if_tensor
     elif named := _device_expression(event.names, staying.tensor.device):
         device, is_safe = named, is_safe and event.is_only_outcome
+    elif guessed := _last_resort(located, event.names, staying.tensor.device):
+        device, is_safe = guessed, False
     else:
         return None
     edits = (editing.with_method_on_each if is_list else editing.with_method)(located, source, f"to({device})")

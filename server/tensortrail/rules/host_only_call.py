@@ -26,7 +26,8 @@ print(errors.cpu().numpy())
 
 ## Fixes
 
-Call `.cpu()` first. It does nothing to a tensor on the host, so it is safe wherever the value is always a tensor.
+Call `.cpu()` first. It does nothing to a tensor on the host, so it is safe unless the array is written to, which
+would then change a copy. It is not offered where the value may be something other than a tensor.
 """
 
 from collections.abc import Iterator
@@ -54,8 +55,12 @@ def findings(scene: Scene) -> Iterator[Finding]:
         message = f"a tensor {whereabouts(device)} reaches {what}, which needs it on the host"
         message += origin(device, scene.stands_at(event).definition.path)
         edits = _edits(event)
-        is_safe = event.what == "numpy" or (event.is_only_outcome and not event.in_sequence)
-        fixes = [Fix("Move it to the host with `.cpu()`", is_safe, edits)] if edits else []
+        is_always_tensor = event.what == "numpy" or event.is_only_outcome
+        fixes = (
+            [Fix("Move it to the host with `.cpu()`", not event.is_written, edits)]
+            if edits and is_always_tensor
+            else []
+        )
         is_error = event.always and device.where is Where.CARD
         yield scene.finding("host-only-call", event, is_error, message, trail, "this reads host memory", fixes)
 
@@ -78,4 +83,6 @@ def _edits(event: HostOnlyCall) -> tuple[Edit, ...]:
         value = getattr(node.slice[0].slice, "value", None)
     if not isinstance(value, cst.BaseExpression):
         return ()
-    return (editing.with_method_on_each if event.in_sequence else editing.with_method)(located, value, "cpu()")
+    return (editing.with_method_on_each if event.in_sequence else editing.with_method)(
+        located, value, "cpu()" if event.keyword == "lengths" else "detach().cpu()"
+    )

@@ -57,7 +57,9 @@ def findings(scene: Scene) -> Iterator[Finding]:
         if not events or not scene.owns(events[0].site):
             continue
         uses = [event for event in events if event.tensor] or events
-        event = next((use for use in uses if use.rank is not None), uses[0])
+        if not uses[0].tensor and len(group) > len(events):
+            continue  # the layer's `dim` was set afterwards
+        event = min(uses, key=lambda use: (use.rank != 3, use.rank is None))
         dims = {None if use.rank is None else implicit_dim(use.rank) for use in uses}
         today = dims.pop() if len(dims) == 1 and not event.needs_dim else None
         is_batch = any(use.rank == 3 or use.batch_evidence for use in uses)

@@ -78,7 +78,10 @@ def findings(scene: Scene) -> Iterator[Finding]:
         path = scene.stands_at(event).definition.path
         message = f"a tensor {whereabouts(stray)} meets one {whereabouts(other)}{origin(stray, path)}"
         is_certain = (
-            other.where is Where.CARD and stray.where is not Where.SAVED and not any(s.kind == "loader" for s in trail)
+            other.where is Where.CARD
+            and stray.where is not Where.SAVED
+            and not (stray.where is Where.CARD and "cuda" in (stray.key, other.key))  # the current card may be any
+            and not any(s.kind in ("loader", "model", "layer") for s in trail)
         )
         ending = f"it meets a tensor {whereabouts(other)}{origin(other, event.site.definition.path)}"
         fixes = [*device_fixes.at_cause(scene, event, trail), device_fixes.at_operation(event)]

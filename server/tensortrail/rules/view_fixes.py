@@ -18,7 +18,7 @@ def subject(event: View) -> str:
     located, node = locate(event.site)
     name, target = "this tensor", shape_text(event.target)
     if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
-        if len(text := located.text(node.func.value)) <= 24:
+        if len(text := located.text(node.func.value)) <= 24 and not text.endswith("Tensor"):
             name = quoted(text)
         if "?" in target or "..." in target:
             target = quoted(", ".join(located.text(argument) for argument in node.args).replace(", ,", ","))

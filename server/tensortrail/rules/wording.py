@@ -1,5 +1,6 @@
 """Puts places and trails into the user's words."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +18,10 @@ _LONGEST_QUOTE = 48
 
 def quoted(text: str) -> str:
     text = " ".join(text.replace("`", "'").split())
-    return f"`{text}`" if len(text) <= _LONGEST_QUOTE else f"`{text[: _LONGEST_QUOTE - 3]}...`"
+    if len(text) > _LONGEST_QUOTE:
+        call = re.match(r"[\w.]{1,40}\((?=.*\)$)", text)
+        text = f"{call[0]}...)" if call else f"{text[: _LONGEST_QUOTE - 3]}..."
+    return f"`{text}`"
 
 
 def _is_long_chain(node: cst.CSTNode) -> bool:

@@ -12,7 +12,7 @@ from tensortrail.syntax.masking import bracket_balance, mask
 
 T = TypeVar("T")
 _CONTINUES = re.compile(r"(?:else|elif|except|finally)\b|[)\]}]")
-_NEVER_IN_BRACKETS = re.compile(r"(?:def|class|import|async\s+def)\s|@[^\W\d]")
+_NEVER_IN_BRACKETS = re.compile(r"(?:def|class|import|async\s+def)\s|@[^\W\d].*\s+(?:@|def\s|class\s|async\s)")
 _HEADER = re.compile(r"^[ \t\f]*(def|class|async\s+def)\s+(\w+)", re.MULTILINE)
 _HEADER_TOKEN = re.compile(r"[()\[\]{}:]")
 _FIRST_BODY_LINE = re.compile(r"[ \t]*\n(?:[ \t\f]*\n)*\f*([ \t]+)")

@@ -1,6 +1,5 @@
 """What must hold for a branch to run. An atom is any hashable thing that is true or false in one run."""
 
-import sys
 from dataclasses import dataclass
 
 Fact = tuple[object, object]  # an atom and its truth; or, for the atom `("value", x)`, the constant that x equals
@@ -37,7 +36,7 @@ def test_of(atom: object, holds: bool = True) -> Test:
 def equals_constant(value: object, constant: str) -> Test:
     """A value that equals one constant equals no other."""
     atom = "eq", value, constant
-    return Test(frozenset(((atom, True), (("value", value), sys.intern(constant)))), frozenset(((atom, False),)))
+    return Test(frozenset(((atom, True), (("value", value), constant))), frozenset(((atom, False),)))
 
 
 def negation(truth: Truth) -> Truth:

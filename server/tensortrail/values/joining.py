@@ -58,7 +58,9 @@ def _most_telling(options: list[Option]) -> list[Option]:
 
 
 def any_of(values: Sequence[Value]) -> Value:
-    return join([(ALWAYS, value) for value in values])
+    """Whichever it is, it is the same one at each use."""
+    pick = "value", object()
+    return join([(frozenset(((pick, index + 2),)), value) for index, value in enumerate(values)])
 
 
 def element_of(items: Items) -> Value:

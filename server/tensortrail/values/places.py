@@ -44,6 +44,7 @@ def named_device(name: str) -> Device:
 
 
 def are_different_cards(first: object, second: object) -> bool:
-    """A card without an index is the current one, which may be any."""
+    """A card without an index is the current one, taken to be the first; one with `?` may be any."""
     (kind, _, index), (other_kind, _, other_index) = str(first).partition(":"), str(second).partition(":")
+    index, other_index = index or "0", other_index or "0"
     return kind != other_kind or (index.isdigit() and other_index.isdigit() and index != other_index)

@@ -61,7 +61,7 @@ class State:
                 known = self.holds(atom)
             if known is None:
                 settled = None
-            elif known is not wanted:
+            elif known != wanted:
                 return False
         return settled
 

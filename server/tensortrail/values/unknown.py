@@ -27,6 +27,7 @@ class Unknown:
     device: "Device | None" = None  # where it is, should it be a tensor
     supply: "Supply | None" = None
     tensor: "Tensor | None" = None  # what it became on its first use as a tensor
+    counts_from: int | None = None  # it is a loop's counter
     run: "Run | None" = None  # what it became on its first use as a shape
     terms: "tuple[Size, Size] | None" = None  # it is their sum
     parts: "dict[object, Value] | None" = None  # attributes and items read so far
@@ -62,6 +63,12 @@ def number(name: str = "") -> Unknown:
     symbol = Unknown(name)
     symbol.is_number = True
     return symbol
+
+
+def counter(start: Value) -> Unknown:
+    index = number()
+    index.counts_from = start if type(start) is int else None
+    return index
 
 
 def unclear() -> Unknown:

@@ -6,7 +6,7 @@ A view is legal when each block of axes that is contiguous in memory maps onto w
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 from tensortrail.values.layouts import Axes, Axis, is_contiguous, renumbered, row_major, split_axis, strides
 from tensortrail.values.ranks import Extent, Run, amount
@@ -42,16 +42,21 @@ class _Match:
         return open_equations, sum(len(group) for group in self.groups if -1 in group)
 
     def is_coincidence(self, axes: Axes) -> bool:
-        """A size of one block turns up in the group of another."""
-        left_over = {s for ratio in self.ratios for s, exponent in factors(ratio)[2] if exponent > 0}
-        for axis in axes:  # a quotient holds symbols that are no part of it
-            if any(exponent < 0 for _, exponent in factors(amount(axis.size))[2]):
-                left_over.difference_update(symbols(amount(axis.size)))
+        """It needs a whole axis to have length 1, or a size of one block turns up in the group of another."""
+        sizes = {amount(size) for size in (*(axis.size for axis in axes), *chain(*self.groups))} - {1, -1}
+        has_quotient = any(exponent < 0 for size in sizes for _, exponent in factors(size)[2])
+        equations = [ratio for ratio, group in zip(self.ratios, self.groups, strict=True) if -1 not in group]
+        if any(ratio in sizes or over(1, ratio) in sizes for ratio in equations):
+            return True
+        # What a -1 would take says little where quotients hold symbols that are no part of them.
+        left_over = {
+            s
+            for ratio in (equations if has_quotient else self.ratios)
+            for s, exponent in factors(ratio)[2]
+            if exponent > 0
+        }
         return any(
-            exponent < 0 and symbol in left_over
-            for ratio, group in zip(self.ratios, self.groups, strict=True)
-            if -1 not in group
-            for symbol, exponent in factors(ratio)[2]
+            exponent < 0 and symbol in left_over for ratio in equations for symbol, exponent in factors(ratio)[2]
         )
 
 
