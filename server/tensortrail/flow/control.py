@@ -100,7 +100,8 @@ def _with(m: Machine, node: ir.With) -> Exit:
             calls.EXPECTS_FAILURE.fullmatch(getattr(source.callee, "name", ""))
         )
         if isinstance(manager, (Device, Choice)) or "device" in getattr(manager, "name", ""):
-            context.default_device = None if isinstance(manager, Device) and manager.where is Where.HOST else NOWHERE
+            device = manager if isinstance(manager, Device) else NOWHERE
+            context.default_device = None if device.where is Where.HOST else device
         if isinstance(manager, Instance):
             calls.call_method(m, manager, "__enter__", Arguments([]), m.site(source))
         if target:

@@ -20,7 +20,7 @@ _LONGEST_GLOBAL = 6000  # characters; longer ones are tables
 _GLOBAL_FUEL = 100
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Deferred:
     """An import within a function, not yet needed."""
 

@@ -26,17 +26,18 @@ def check_arguments(context: Context, site: Site, name: str, arguments: Argument
     """NumPy converts its arguments, and cannot reach an accelerator's memory."""
 
     def check(position: int, value: Value, in_sequence: bool) -> None:
-        if isinstance(value, Tensor) and (in_sequence or name not in _LEAVE_TENSORS_ALONE):
+        if not isinstance(value, Tensor) or value.doubts & NUMPY:
+            context.varied.add((site, position))
+        elif in_sequence or name not in _LEAVE_TENSORS_ALONE:
             require_host(context, HostOnlyCall(site, value, f"`np.{name}`", position, in_sequence=in_sequence))
 
     def check_all(values: list[Value]) -> None:
-        first = context.state.items(values[0]) or values[:1] if values else []
-        if not all(isinstance(item.element if isinstance(item, Many) else item, Tensor) for item in first):
+        if not any(isinstance(value, Tensor) or context.state.items(value) for value in values):
             context.passed.add(site)
         for position, value in enumerate(values):
-            check(position, value, False)
-            for item in context.state.items(value) or ():
-                check(position, item.element if isinstance(item, Many) else item, True)
+            items = context.state.items(value)
+            for item in [value] if items is None else items:
+                check(position, item.element if isinstance(item, Many) else item, items is not None)
 
     if name.split(".")[-1] not in ("zeros", "ones", "empty", "full", "shape", "reshape", "iterable", "isscalar"):
         context.state.each_combination(arguments.positional[:2], check_all)

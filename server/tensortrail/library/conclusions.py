@@ -14,7 +14,6 @@ def conclude(context: Context) -> list[Event]:
     kept = []
     for event in context.events:
         event.always &= event.site not in context.passed
-        event.is_only_outcome = event.caller is None and event.site not in context.passed
         if isinstance(event, View):
             storages = event.tensor.storages + event.result.storages
             event.is_written = any(context.written.get(storage, 0) > event.time for storage in storages)
@@ -23,6 +22,7 @@ def conclude(context: Context) -> list[Event]:
         elif isinstance(event, HostOnlyCall):
             if not _shows_a_sign(context, event.tensor.device):
                 continue
+            event.is_always_tensor = (event.site, event.position) not in context.varied
             event.is_written = any(context.written.get(storage, 0) > event.time for storage in event.tensor.storages)
         elif isinstance(event, DevicesMixed):
             doubtful = [operand.if_tensor for operand in (event.stray, event.other) if operand.if_tensor]
@@ -31,6 +31,9 @@ def conclude(context: Context) -> list[Event]:
             trail = steps(event.stray.tensor.device.trail)
             if trail and trail[0].site in context.excused:
                 continue
+            event.is_always_tensor = all(
+                (event.site, o.position) not in context.varied for o in (event.stray, event.other)
+            )
             event.has_host_uses = bool(trail) and trail[0].site in context.host_uses
         kept.append(event)
     return kept

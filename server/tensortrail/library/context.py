@@ -51,6 +51,7 @@ class Context:
         """Forgets what one function showed, before the next starts from the same objects."""
         self.events: list[Event] = []
         self.passed: set[Site] = set()  # operations that were seen to work at least once
+        self.varied: set[tuple[Site, int]] = set()  # operands, by position, that were seen not to be proper tensors
         self.portable: set[object] = set()  # arguments that the code expects on any device
         self.host_uses: set[Site] = set()  # host tensors, by cause, that some line needs on the host
         self.written: dict[object, int] = {}  # storage -> when it was last written to
@@ -112,9 +113,14 @@ class Context:
         is_ours = value.is_tensor or device.where in MOVABLE
         tensor = unknown_tensor(device, doubts | (0 if is_ours else MAYBE_FOREIGN))
         tensor.supply = value.supply
-        if (made := tensor.device.trail) and made.kind == "loader" and isinstance(run := tensor.shape[0], Run):
+        if (
+            (made := tensor.device.trail)
+            and made.kind in ("loader", "loaded")
+            and isinstance(run := tensor.shape[0], Run)
+        ):
             run.shape.has_axes = True
-            self.mark_batch(run, made.site, "puts the batch first")
+            if made.kind == "loader":
+                self.mark_batch(run, made.site, "puts the batch first")
         return tensor
 
     def settled(self, tensor: Tensor) -> Tensor:

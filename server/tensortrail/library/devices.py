@@ -39,8 +39,14 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
         if not operand.tensor.doubts & NUMPY
         and (operand.index is not None or 0 not in operand.tensor.shape)  # an empty stand-in is usually tested for
         and not (scalars_travel and _may_be_host_scalar(operand.tensor) and not (in_place and operand.position == 0))
-        and not (operand.if_tensor and operand.tensor.device.where in (Where.UNKNOWN, Where.HOST))
+        and not (
+            operand.if_tensor
+            and not operand.if_tensor.is_likely_tensor
+            and operand.tensor.device.where in (Where.UNKNOWN, Where.HOST)
+        )
     ]
+    if len(counted) < len(operands):
+        context.varied.update((site, operand.position) for operand in operands if operand not in counted)
     if not counted:
         context.passed.add(site)
         return NOWHERE if any(operand.if_tensor for operand in operands) else operands[0].tensor.device

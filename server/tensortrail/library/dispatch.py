@@ -128,12 +128,12 @@ def _device(values: list[Value]) -> Value:
 
 def _loaded(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
     loaded = Unknown()
-    loaded.unclear_layout = True
+    loaded.unclear_layout = loaded.is_likely_tensor = True
     if not arguments.is_open and (name != "torch.load" or arguments.get(1, "map_location") is None):
         kind = "load" if name == "torch.load" else "pickle"
         loaded.device = Device(
             Where.SAVED, site, context.step(None, site, "puts each tensor where it was saved from", kind)
         )
     elif arguments.get(1, "map_location") == "cpu":
-        loaded.device = Device(Where.HOST, None, context.step(None, site, "puts each tensor on the host", "loader"))
+        loaded.device = Device(Where.HOST, None, context.step(None, site, "puts each tensor on the host", "loaded"))
     return loaded

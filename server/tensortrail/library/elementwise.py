@@ -11,7 +11,7 @@ from tensortrail.values.objects import External, Many
 from tensortrail.values.ranks import Extent, Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Unknown, Value, one_or_more
 
 KEEPS_LAYOUT = "keeps that order in memory"
 
@@ -41,9 +41,7 @@ def broadcast(call: Call, tensors: Sequence[Tensor]) -> tuple[list[Extent], list
         ):
             # Its rank is its own secret; most often it is the same or lower.
             call.doubts |= GUESSED_RANK
-            hides_ones = [i for i, size in enumerate(shape) if size == 1]
-            for index in hides_ones:
-                shape[index] = call.context.size(Unknown())
+            shape = [one_or_more() if size == 1 else size for size in shape]
             aligned.append(None)
             continue
         for index, size in pairs:

@@ -9,7 +9,7 @@ from tensortrail.values.trails import Caller, Names, Step
 from tensortrail.values.unknown import Unknown
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Operand:
     tensor: Tensor
     position: int  # among the operation's parameters
@@ -23,7 +23,9 @@ class Event:
     caller: Caller | None = field(default=None, init=False)
     time: int = field(default=0, init=False)
     always: bool = field(default=True, init=False)  # it happens whenever the line is reached
-    is_only_outcome: bool = field(default=False, init=False)  # the line's operands were never seen to be anything else
+    is_always_tensor: bool = field(
+        default=False, init=False
+    )  # the operands at fault were never seen to be anything else
 
 
 @dataclass(eq=False)

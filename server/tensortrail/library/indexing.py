@@ -126,6 +126,8 @@ def setitem(call: Call, x: Tensor, index: Value, value: Value) -> Value:
     context = call.context
     context.write_to(x)
     if not isinstance(value, Tensor) or value.doubts & NUMPY:
+        context.passed.add(call.site)
+        context.varied.add((call.site, -1))
         return None
     is_scalar = value.may_be_scalar or all(size == 1 for size in value.shape)
     if x.doubts & NUMPY:

@@ -46,7 +46,7 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
     elif must_share:
         call.context.passed.add(call.site)
         caller = call.context.caller
-        if verdict is not Verdict.UNKNOWN and (caller.passes_strided if caller else not x.supply):
+        if verdict is not Verdict.UNKNOWN and (caller is None or caller.passes_strided):
             call.context.emit(ViewAccepted(call.site))
         if merges:
             call.context.emit(SuppliedView(call.site, x, tuple(target), result), "RuntimeError")

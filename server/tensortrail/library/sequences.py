@@ -104,7 +104,9 @@ def pack(call: Call, x: Tensor, lengths: Value, _: Value, is_sorted: Value) -> V
     if is_tensor(lengths):
         event = HostOnlyCall(call.site, call.context.tensor(lengths), "`pack_padded_sequence` as lengths", 1, "lengths")
         require_host(call.context, event, "RuntimeError")
-    elif isinstance(lengths, Unknown):
+    else:
+        call.context.varied.add((call.site, 1))
+    if isinstance(lengths, Unknown) and not is_tensor(lengths):
         lengths.device = NOWHERE  # whoever passes them knows to keep them on the host
     order = None if is_sorted is True else Unknown()
     return Fields(_PACKED, (call.unknown(), Unknown(), order, order))

@@ -244,8 +244,10 @@ def _prepared(call: Call, row: Op, values: list[Value]) -> list[Value]:
             first = first or tensor
             if mark != "~":
                 operands.append(Operand(tensor, index))
-        elif isinstance(value, Unknown) and not value.is_number:
-            operands.append(Operand(context.supposed(value), index, value))
+        else:
+            context.varied.add((call.site, index))
+            if isinstance(value, Unknown) and not value.is_number:
+                operands.append(Operand(context.supposed(value), index, value))
     if first:
         call.device, call.dtype, call.doubts = first.device, first.dtype, first.doubts & (GUESSED_RANK | NUMPY)
         if first.doubts & MAYBE_FOREIGN and call.form == "method" and row.name in _SHARED_NAMES:

@@ -167,13 +167,14 @@ def at_operation(event: DevicesMixed) -> Fix | None:
     located, node = locate(event.site)
     moving, staying = (event.other, event.stray) if event.is_written else (event.stray, event.other)
     source, anchor = _source(event, node, moving), _source(event, node, staying)
+    is_sure = event.is_always_tensor and event.caller is None  # a helper's other callers may pass anything
     row = OPS.get(event.operator)
     may_be_none = (
         row and not row.scalars_travel and any((operand.position, "?") in row.marked for operand in (moving, staying))
     )
-    if source is None or (may_be_none and not event.is_only_outcome):
+    if source is None or (may_be_none and not is_sure):
         return None
-    is_safe = not event.is_written and (event.is_only_outcome or not event.takes_numbers) and not moving.if_tensor
+    is_safe = not event.is_written and (is_sure or not event.takes_numbers) and not moving.if_tensor
     is_list = moving.index is not None and source is anchor
     if is_list and editing.is_plain_reference(source):
         device = f"{located.text(source)}[{-1 if (moving.index or 0) < (staying.index or 0) else 0}].device"
@@ -181,7 +182,7 @@ def at_operation(event: DevicesMixed) -> Fix | None:
         device = f"{located.text(anchor)}.device"
         is_safe &= not staying.if_tensor
     elif named := _device_expression(event.names, staying.tensor.device):
-        device, is_safe = named, is_safe and event.is_only_outcome
+        device, is_safe = named, is_safe and is_sure
     elif guessed := _last_resort(located, event.names, staying.tensor.device):
         device, is_safe = guessed, False
     else:

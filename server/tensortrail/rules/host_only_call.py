@@ -55,10 +55,11 @@ def findings(scene: Scene) -> Iterator[Finding]:
         message = f"a tensor {whereabouts(device)} reaches {what}, which needs it on the host"
         message += origin(device, scene.stands_at(event).definition.path)
         edits = _edits(event)
-        is_always_tensor = event.what == "numpy" or event.is_only_outcome
+        # A helper's other callers may pass it lists or arrays.
+        is_safe = not event.is_written and (event.what == "numpy" or event.caller is None)
         fixes = (
-            [Fix("Move it to the host with `.cpu()`", not event.is_written, edits)]
-            if edits and is_always_tensor
+            [Fix("Move it to the host with `.cpu()`", is_safe, edits)]
+            if edits and all(e.is_always_tensor for e in group)
             else []
         )
         is_error = event.always and device.where is Where.CARD

@@ -81,7 +81,7 @@ def findings(scene: Scene) -> Iterator[Finding]:
             other.where is Where.CARD
             and stray.where is not Where.SAVED
             and not (stray.where is Where.CARD and "cuda" in (stray.key, other.key))  # the current card may be any
-            and not any(s.kind in ("loader", "model", "layer") for s in trail)
+            and not any(s.kind in ("loader", "loaded", "model", "layer") for s in trail)
         )
         ending = f"it meets a tensor {whereabouts(other)}{origin(other, event.site.definition.path)}"
         fixes = [*device_fixes.at_cause(scene, event, trail), device_fixes.at_operation(event)]

@@ -68,13 +68,15 @@ class _Splitter:
         self.offset, self.line = 0, 1
 
     def split(self, start: int, end: int, indent: str, earlier: list[Definition]) -> list[Definition]:
-        reusable: dict[str, list[Definition]] = {}
+        reusable: dict[tuple[str, str], list[Definition]] = {}
         for definition in reversed(earlier):
-            reusable.setdefault(definition.text, []).append(definition)
+            reusable.setdefault((definition.kind, definition.text), []).append(definition)
         starts = self._statement_starts(start, end, indent)
         return [self._definition(a, b, indent, reusable) for a, b in pairwise([*starts, end])]
 
-    def _definition(self, start: int, end: int, indent: str, reusable: dict[str, list[Definition]]) -> Definition:
+    def _definition(
+        self, start: int, end: int, indent: str, reusable: dict[tuple[str, str], list[Definition]]
+    ) -> Definition:
         self.line += self.text.count("\n", self.offset, start)
         self.offset = start
         code = self.code[start:end].rstrip()
@@ -86,7 +88,7 @@ class _Splitter:
         elif header and len(indent) < 100 and (body := _FIRST_BODY_LINE.match(code, _header_end(code, header.end()))):
             kind, code = "class", code[: body.start()]
         text = self.text[start : start + len(code)]
-        if twins := reusable.get(text):
+        if twins := reusable.get((kind, text)):
             definition = twins.pop()
             definition.line = self.line
         else:

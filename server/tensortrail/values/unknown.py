@@ -19,6 +19,7 @@ class Unknown:
     """Compared by identity. Its fields only gather evidence, and default to none."""
 
     is_number = False
+    may_be_one = False  # as a size, it is not taken to exceed 1
     is_tensor = False  # by an annotation or a contract, and so PyTorch's
     is_likely_tensor = False  # as the first argument of `forward` is
     is_optional = False  # it may be None
@@ -63,6 +64,12 @@ def number(name: str = "") -> Unknown:
     symbol = Unknown(name)
     symbol.is_number = True
     return symbol
+
+
+def one_or_more() -> Unknown:
+    size = number()
+    size.may_be_one = True
+    return size
 
 
 def counter(start: Value) -> Unknown:

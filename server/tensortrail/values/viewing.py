@@ -106,6 +106,8 @@ def merges_axes(axes: Axes, target: Sequence[Extent]) -> bool:
 
 def _excuses(axes: Axes, target: Sequence[Extent]) -> Iterator[Axes]:
     """The tensor without axes that the code suggests may be absent or of length 1."""
+    if ones := [axis.size for axis in axes if getattr(axis.size, "may_be_one", False)]:
+        yield tuple(axis for axis in axes if axis.size not in ones)
     wanted = {symbol for size in target for symbol in symbols(amount(size))}
     for index, axis in enumerate(axes):
         if isinstance(axis.size, Run):
