@@ -1,6 +1,6 @@
 """Broken, edited and outsized Python gives no fault and no hang.
 
-For a longer search: TENSORTRAIL_FUZZ_SEEDS=500 .ci/test tests/test_robustness.py -k edited
+For a longer search: TENSORTRAIL_FUZZ_SEEDS=500 .ci/test tests/test_robustness.py -k truncated
 """
 
 import ast
@@ -101,6 +101,9 @@ def use_as_an_editor_does(workspace, text, rng):
     assert not report.faults, report.faults[0]
     lines = text.split("\n")
     assert all(1 <= finding.span.line <= finding.span.end_line <= len(lines) for finding in report.findings)
+    fresh = Workspace(ROOT, Environment())
+    fresh.set_text(MAIN, text)
+    assert report.findings == fresh.check(MAIN, ALL_RULES).findings, "the result depends on earlier versions"
     workspace.hints(MAIN)
     for number in rng.choices(range(len(lines)), k=3):
         workspace.hover(MAIN, number + 1, rng.randint(1, len(lines[number]) + 1))
@@ -117,6 +120,22 @@ def test_truncated_and_edited_python_gives_no_fault(seed):
             except Exception as error:
                 error.add_note(f"The program:\n{text}")
                 raise
+
+
+# Successive versions of a file that the longer search has found.
+ONCE_FAULTY = {
+    "a repeated parameter": ["def flat(x, x):\n    return x.t().view(-1)\n"],
+    "a class that loses its body": ["class A:\n    def f(self):\n    def g(self): pass\n", "class A:\n"],
+    "a class that gains its body": ["class A:\n", "class A:\n    def f(self):\n    def g(self): pass\n"],
+    "a huge range": ["import torch\ntorch.arange(10**30)[::2].view(-1, 2).t().view(-1)\n"],
+}
+
+
+@pytest.mark.parametrize("name", ONCE_FAULTY)
+def test_an_edit_that_once_gave_a_fault_gives_none(name):
+    workspace = Workspace(ROOT, Environment(), interactive=True)
+    for text in ONCE_FAULTY[name]:
+        use_as_an_editor_does(workspace, text, random.Random(0))
 
 
 # The definition splitter

@@ -16,8 +16,6 @@ FAULTY = {
     for name, text in _CASES.items()
     if any(rule in ("mixed-devices", "host-only-call") for _, rule in markers(text))
 } | {name: program(source) for name, (_, source) in PROGRAMS.items()}
-WITHOUT_A_FIX = set()
-KNOWN_FAULTS = {}
 
 
 def offered(text):
@@ -34,12 +32,6 @@ def fully_fixed(text, chosen=()):
     assert fixes, f"a finding without a fix is left after {chosen}\n{text}"
     for fix in fixes:
         yield from fully_fixed(applied(text, fix), (*chosen, fix.title))
-
-
-def fixable():
-    for name in sorted(FAULTY.keys() - WITHOUT_A_FIX):
-        marks = [pytest.mark.xfail(reason=KNOWN_FAULTS[name], strict=True)] if name in KNOWN_FAULTS else []
-        yield pytest.param(name, marks=marks)
 
 
 @pytest.mark.parametrize("name", CORRECT)
@@ -59,12 +51,9 @@ def test_the_fitting_fixes_are_offered(name):
     assert [start for start in PROGRAMS[name][0] if not any(title.startswith(start) for title in titles)] == [], titles
 
 
-def test_only_the_known_programs_have_no_fix():
-    assert {name for name, text in FAULTY.items() if not offered(text)} == WITHOUT_A_FIX
-
-
-@pytest.mark.parametrize("name", list(fixable()))
+@pytest.mark.parametrize("name", FAULTY)
 def test_the_program_runs_to_the_end_whichever_fixes_are_taken(name):
+    assert offered(FAULTY[name])
     for text, chosen in fully_fixed(FAULTY[name]):
         try:
             run_on_cards(text)

@@ -16,23 +16,17 @@ SECOND_CARD = re.compile(r"cuda:1|cuda\(1\)")
 BEYOND_PRETENCE = re.compile(r"pin_memory|DataParallel|torch\.cuda\.\w+Tensor")
 # So that a mistake in the table does not pass for a refusal.
 ABOUT_DEVICES = r"(?i)device|\bcpu\b|\bcuda\b"
-KNOWN_FAULTS = {}
 
 
 def whole(line):
     return f"{program(PRELUDE)}{line}\n"
 
 
-def expecting_known_faults(line):
-    marks = [pytest.mark.xfail(reason=KNOWN_FAULTS[line], strict=True)] if line in KNOWN_FAULTS else []
-    return pytest.param(line, marks=marks)
-
-
 def test_the_table_covers_the_operators_that_need_cuda():
     assert {name for name in NEED_A_CARD if not any(f".{name}(" in line for line in VERDICTS)} == OTHER_VENDORS
 
 
-@pytest.mark.parametrize("line", [expecting_known_faults(line) for line in VERDICTS])
+@pytest.mark.parametrize("line", VERDICTS)
 def test_exactly_the_refused_programs_are_reported(line):
     text = whole(line)
     expected = [(text.count("\n"), VERDICTS[line])] if VERDICTS[line] else []
