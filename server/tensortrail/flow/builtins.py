@@ -331,7 +331,7 @@ def _is_one_of(value: Value, kinds: Items) -> Value:
     other_types = {(HANDLES_OTHER_TYPES, True)}
     if "Tensor" in names:
         return Test(test.if_true, test.if_false | other_types)
-    return Test(test.if_true | other_types, test.if_false) if names & {"ndarray", "Image"} else test
+    return Test(test.if_true | other_types, test.if_false) if names & {"ndarray", "Image", "int", "float"} else test
 
 
 @builtin("getattr")

@@ -58,6 +58,8 @@ def truth(m: Machine, value: Value) -> Truth:
 def _truth_of_one(m: Machine, value: Value) -> Truth:
     if isinstance(value, Test):
         return value
+    if isinstance(value, Unknown) and value.truth is not None:
+        return value.truth
     if isinstance(value, Unknown) and value in m.counters and value.counts_from == 0:
         return compare(m, "ne", value, 0)
     if isinstance(value, Unknown):

@@ -7,7 +7,7 @@ from tensortrail.flow.machine import Machine, evaluates
 from tensortrail.library.table import OPS, apply, is_tensor
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
-from tensortrail.values.conditions import negation
+from tensortrail.values.conditions import Test, negation
 from tensortrail.values.joining import element_of
 from tensortrail.values.objects import Arguments, Choice, ListValue, Many
 from tensortrail.values.ranks import RankOf
@@ -27,7 +27,17 @@ def binary(m: Machine, name: str, left: Value, right: Value, site: Site, in_plac
     if has_tensor and left is not None and right is not None and not isinstance(left, (tuple, ListValue, str)):
         return apply(m.context, site, OPS[name], Arguments([left, right]), "method", in_place and is_tensor(left))
     if name in conditions.COMPARISONS:
-        return conditions.compare(m, name, left, right)
+        truth = conditions.compare(m, name, left, right)
+        are_numeric = isinstance(left, (*SIZE_TYPES, float)) and isinstance(right, (*SIZE_TYPES, float))
+        if (
+            are_numeric
+            and name in OPS
+            and isinstance(truth, Test)
+            and (mask := _derived(Unknown(), left, right)).device
+        ):
+            mask.truth = truth
+            return mask
+        return truth
     if isinstance(left, (int, float)) and isinstance(right, (int, float)):
         return _on_constants(name, left, right)
     if isinstance(left, (tuple, ListValue)) or isinstance(right, (tuple, ListValue)):

@@ -112,7 +112,7 @@ class Context:
         device = value.device or NOWHERE
         is_ours = value.is_tensor or device.where in MOVABLE
         tensor = unknown_tensor(device, doubts | (0 if is_ours else MAYBE_FOREIGN))
-        tensor.supply = value.supply
+        tensor.supply, tensor.dtype = value.supply, "bool" if value.truth else None
         if (
             (made := tensor.device.trail)
             and made.kind in ("loader", "loaded")

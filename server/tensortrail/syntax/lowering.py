@@ -56,7 +56,7 @@ class Lowering:
         return ir.Name(self._id(node), name if name.isascii() else normalize("NFKC", name))
 
     def _integer(self, node: cst.Integer) -> ir.Node:
-        return ir.Literal(self._id(node), int(node.value, 0)) if len(node.value) < 30 else ir.Opaque(self._id(node))
+        return ir.Literal(self._id(node), int(node.value, 0)) if len(node.value) < 16 else ir.Opaque(self._id(node))
 
     def _float(self, node: cst.Float) -> ir.Node:
         return ir.Literal(self._id(node), float(node.value))

@@ -14,7 +14,8 @@ from tensortrail.values.unknown import Unknown, Value, number, unclear
 MOST_OPTIONS = 4
 _LONGEST_GUARD = 32
 _APART = object()
-_OFF_HOST = MOVABLE | {Where.ARGUMENT, Where.UNKNOWN}
+_SYMBOLIC = MOVABLE | {Where.ARGUMENT}
+_OFF_HOST = _SYMBOLIC | {Where.UNKNOWN}
 
 Option = tuple[Guard, Value]
 
@@ -140,7 +141,7 @@ def _is_bare(value: Value) -> bool:
 
 
 def _merge_unknowns(left: Unknown, right: Unknown) -> Value:
-    if left.tensor or right.tensor:
+    if left.tensor or right.tensor or left.truth or right.truth:
         return _APART
     if not _same_device(left.device or right.device, right.device or left.device):
         return _APART
@@ -154,7 +155,7 @@ def _same_device(left: Device | None, right: Device | None) -> bool:
         return left is right
     if left.where is Where.HOST is right.where:
         return True
-    return left.identity == right.identity or (left.where in _OFF_HOST and right.where in _OFF_HOST)
+    return left.identity == right.identity or (left.where in _SYMBOLIC and right.where in _SYMBOLIC)
 
 
 def _merge_tensors(left: Tensor, right: Tensor) -> Value:

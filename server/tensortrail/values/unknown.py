@@ -4,6 +4,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tensortrail.values.conditions import Truth
     from tensortrail.values.places import Device
     from tensortrail.values.ranks import Run
     from tensortrail.values.sizes import Size
@@ -29,6 +30,7 @@ class Unknown:
     supply: "Supply | None" = None
     tensor: "Tensor | None" = None  # what it became on its first use as a tensor
     counts_from: int | None = None  # it is a loop's counter
+    truth: "Truth | None" = None  # it is a comparison, which means this unless it compares tensors
     run: "Run | None" = None  # what it became on its first use as a shape
     terms: "tuple[Size, Size] | None" = None  # it is their sum
     parts: "dict[object, Value] | None" = None  # attributes and items read so far

@@ -11,7 +11,7 @@ from itertools import chain, islice, pairwise
 from tensortrail.values.layouts import Axes, Axis, is_contiguous, renumbered, row_major, split_axis, strides
 from tensortrail.values.ranks import Extent, Run, amount
 from tensortrail.values.sizes import Size, factors, is_one, may_be_whole, over, product, symbols, times
-from tensortrail.values.unknown import number
+from tensortrail.values.unknown import Unknown, number
 
 _MOST_MATCHES = 64
 _MOST_AXES = 14
@@ -44,20 +44,23 @@ class _Match:
     def is_coincidence(self, axes: Axes) -> bool:
         """It needs a whole axis to have length 1, or a size of one block turns up in the group of another."""
         sizes = {amount(size) for size in (*(axis.size for axis in axes), *chain(*self.groups))} - {1, -1}
-        has_quotient = any(exponent < 0 for size in sizes for _, exponent in factors(size)[2])
-        equations = [ratio for ratio, group in zip(self.ratios, self.groups, strict=True) if -1 not in group]
-        if any(ratio in sizes or over(1, ratio) in sizes for ratio in equations):
+        equations = [(ratio, group) for ratio, group in zip(self.ratios, self.groups, strict=True) if -1 not in group]
+        if any(ratio in sizes or over(1, ratio) in sizes for ratio, _ in equations):
             return True
         # What a -1 would take says little where quotients hold symbols that are no part of them.
-        left_over = {
-            s
-            for ratio in (equations if has_quotient else self.ratios)
-            for s, exponent in factors(ratio)[2]
-            if exponent > 0
-        }
+        has_quotient = any(_with_sign(size, -1) for size in sizes)
+        spare = [ratio for ratio, _ in equations] if has_quotient else self.ratios
+        left_over = {symbol for ratio in spare for symbol in _with_sign(ratio, 1)}
         return any(
-            exponent < 0 and symbol in left_over for ratio in equations for symbol, exponent in factors(ratio)[2]
+            left_over & _with_sign(ratio, -1) & _with_sign(amount(size), 1)
+            for ratio, group in equations
+            for size in group
         )
+
+
+def _with_sign(size: Size, sign: int) -> set[Unknown]:
+    """The symbols above the line, or below it."""
+    return {symbol for symbol, exponent in factors(size)[2] if exponent * sign > 0}
 
 
 def completed(axes: Sequence[Axis], target: Sequence[Extent]) -> list[Extent]:
