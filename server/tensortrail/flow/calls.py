@@ -46,7 +46,7 @@ Action = Callable[[], Value]
 YIELDED = "<yielded>"
 EXPECTS_FAILURE = re.compile(r"raises|assertRaises\w*|suppress")
 _SHAREABLE = (ClassValue, External, Bound, FunctionValue, Unknown, str, int, float, type(None))
-_PREPARES = re.compile(r"\.contiguous\(|\.cuda\(|\.cpu\(|\.to\([^)]*device")
+_PREPARES = re.compile(r"\.contiguous\(|\.(?:cuda|cpu|to)\(.*\bfor\b|\b(?:kw)?args?\b[\w\[\]]*\.(?:cuda|cpu|to)\(")
 _DEEPEST_CALL = 14
 # On a value not known to be a tensor, these are more likely a set's, a string's, a logger's or a generator's.
 _COMMON_METHODS = frozenset(

@@ -58,6 +58,7 @@ def unknown_for(m: Machine, parameter: ir.Parameter) -> Value:
             return value
     unknown = Unknown(parameter.name)
     unknown.is_number = isinstance(default, ir.Literal) and type(default.value) in (bool, float)
+    unknown.may_be_one = isinstance(default, ir.Literal) and default.value == 1
     unknown.is_optional = isinstance(default, ir.Literal) and default.value is None
     return unknown
 

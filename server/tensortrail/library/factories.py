@@ -71,7 +71,7 @@ def arange(
     _place(call, dtype, device, "int64" if are_whole else None)
     count: Size = number()
     if type(first) is int and type(last) is int and type(stride) is int and stride:
-        count = len(range(first, last, stride))
+        count = max(-((first - last) // stride), 0)
     elif are_whole:
         context = call.context
         count = over(context.sums.minus(context.size(last), context.size(first)), context.size(stride))

@@ -29,6 +29,7 @@ _ON_THE_HOST = frozenset(
 _HOST_CALLS = ("Tensor(", "torch.load(", "pickle.load", "np.array(", "np.asarray(", '"cpu"', "'cpu'", "cuda:")
 _FACTORY = re.compile(rf"(?<![\w.])(?!np\.|numpy\.|jnp\.|tf\.|random\.|self\.)(?:\w+\.)*(?:{'|'.join(_FACTORIES)})\(")
 _REGISTERED = re.compile(r"(?:Parameter\(|Buffer\(|register_buffer\([^,]*,)\s*$")
+_MOVED_AT_ONCE = re.compile(r"\.(?:cuda\(|type_as\(|to\([^()]*device)")
 _BRACKET = re.compile(r"[()]")
 _SLICES = re.compile(r":\s*,|,\s*(?::|\.\.\.)|\.\.\.\s*,|::")
 _VIEW = re.compile(r"\.view(?:_as)?\b(\([^()]*\))?")
@@ -91,7 +92,7 @@ def _makes_host_tensor(code: str) -> bool:
             if not depth:
                 break
         arguments = code[factory.end() : end]
-        is_placed = "device" in arguments or "**" in arguments or code.startswith((".to(", ".cuda(", ".type_as("), end)
+        is_placed = "device" in arguments or "**" in arguments or _MOVED_AT_ONCE.match(code, end)
         if not is_placed and not _REGISTERED.search(code, max(factory.start() - 80, 0), factory.start()):
             return True
     return False

@@ -9,7 +9,7 @@ from tensortrail.values.places import MOVABLE, Device, Where
 from tensortrail.values.ranks import Run
 from tensortrail.values.sizes import SIZE_TYPES, Product, Size, is_number
 from tensortrail.values.tensors import NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number, unclear
+from tensortrail.values.unknown import Unknown, Value, number, one_or_more, unclear
 
 MOST_OPTIONS = 4
 _LONGEST_GUARD = 32
@@ -129,9 +129,14 @@ def _merge(first: Option, second: Option) -> Value:
     if _is_bare(left) and _is_bare(right):
         merged = Unknown()
         merged.is_number = all(isinstance(side, SIZE_TYPES) and is_number(side) for side in (left, right))
+        merged.may_be_one = any(map(_may_be_one, (left, right)))
         merged.unclear_layout = any(getattr(side, "unclear_layout", False) for side in (left, right))
         return merged
     return _merge_unknowns(left, right) if isinstance(left, Unknown) and isinstance(right, Unknown) else _APART
+
+
+def _may_be_one(size: Value) -> bool:
+    return size == 1 or (isinstance(size, Unknown) and size.may_be_one)
 
 
 def _is_bare(value: Value) -> bool:
@@ -171,7 +176,13 @@ def _merge_tensors(left: Tensor, right: Tensor) -> Value:
             return _APART
         if isinstance(a.size, Run) != isinstance(b.size, Run):
             return _APART
-        size = a.size if a.size == b.size or isinstance(a.size, Run) else number()
+        size = (
+            a.size
+            if a.size == b.size or isinstance(a.size, Run)
+            else one_or_more()
+            if _may_be_one(a.size) or _may_be_one(b.size)
+            else number()
+        )
         gap: Size = a.gap
         axes.append(Axis(size, a.depth, gap))
     device = left.device if left.device.where in MOVABLE or right.device.where not in MOVABLE else right.device
