@@ -48,6 +48,8 @@ def attribute(m: Machine, owner: Value, name: str, site: Site) -> Value:
     if isinstance(owner, (Tensor, Unknown, Product)):
         return _of_tensor_or_unknown(m, owner, name, site)
     if isinstance(owner, Choice):
+        if name == "device" and any(isinstance(option, Tensor) for _, option in owner.options):
+            return m.each(owner, lambda option: apply(m.context, site, OPS[name], Arguments([option]), "method"))
         return m.each(owner, lambda option: attribute(m, option, name, site))
     if isinstance(owner, External):
         return dispatch.member(owner.name, name)
@@ -71,6 +73,9 @@ def _of_tensor_or_unknown(m: Machine, owner: Tensor | Unknown | Product, name: s
         return apply(m.context, site, row, Arguments([owner]), "method")
     if isinstance(owner, Product):
         return Unknown(name)
+    if isinstance(owner, Tensor) and name == "requires_grad":
+        # Code tells a parameter from the plain tensor that stands in for one this way.
+        return Unknown(name) if not owner.device.trail or owner.device.trail.kind != "attribute" else False
     if isinstance(owner, Tensor):
         # Or a batch or a model, which we took for a tensor when it was moved.
         return Method(owner, name) if dispatch.method_named(name, False) else Unknown(name).on(owner.device)

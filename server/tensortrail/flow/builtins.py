@@ -281,7 +281,18 @@ def _slice(m: Machine, arguments: Arguments, site: Site) -> Value:
 @builtin("isinstance torch.jit.isinstance")
 def _isinstance(m: Machine, arguments: Arguments, site: Site) -> Value:
     kinds = tuple(lifetimes.contents(m, arguments.get(1, "")))
-    return m.state.each_choice([arguments.get(0, "")], lambda values: _is_one_of(values[0], kinds))
+    names = {kind.name.rpartition(".")[2] for kind in kinds if isinstance(kind, (External, ClassValue))}
+    test = conditions.truth(
+        m, m.state.each_choice([arguments.get(0, "")], lambda values: _is_one_of(values[0], kinds, names))
+    )
+    if isinstance(test, bool):
+        return test
+    other_types = {(HANDLES_OTHER_TYPES, True)}
+    if "Tensor" in names:
+        return Test(test.if_true, test.if_false | other_types)
+    return (
+        Test(test.if_true | other_types, test.if_false) if names & {"ndarray", "Image", *_TYPE_NAMES.values()} else test
+    )
 
 
 @builtin("torch.is_tensor")
@@ -289,8 +300,7 @@ def _is_tensor(m: Machine, arguments: Arguments, site: Site) -> Value:
     return _isinstance(m, Arguments([arguments.get(0, "obj"), External("torch.Tensor")]), site)
 
 
-def _is_one_of(value: Value, kinds: Items) -> Value:
-    names = {kind.name.rpartition(".")[2] for kind in kinds if isinstance(kind, (External, ClassValue))}
+def _is_one_of(value: Value, kinds: Items, names: set[str]) -> Value:
     if (
         len(kinds) == 1
         and isinstance(legacy := kinds[0], External)
@@ -327,11 +337,7 @@ def _is_one_of(value: Value, kinds: Items) -> Value:
             {own, *names} >= {"tuple", "list"} or own in names
         ):
             return False
-    test = test_of(("isinstance", value, kinds))
-    other_types = {(HANDLES_OTHER_TYPES, True)}
-    if "Tensor" in names:
-        return Test(test.if_true, test.if_false | other_types)
-    return Test(test.if_true | other_types, test.if_false) if names & {"ndarray", "Image", "int", "float"} else test
+    return test_of(("isinstance", value, kinds))
 
 
 @builtin("getattr")

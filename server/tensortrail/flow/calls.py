@@ -127,6 +127,8 @@ def _unknown_method(m: Machine, receiver: Value, name: str, arguments: Arguments
     if isinstance(receiver, Unknown) and receiver.device:
         if name in ("get", "pop", "copy", "values"):
             return receiver.like()
+        if name == "update":
+            lifetimes.escape(m, receiver)
         if name == "items":
             return iteration.pairs_of(receiver)
         if name in ("append", "extend") and arguments.positional:

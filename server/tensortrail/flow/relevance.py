@@ -40,6 +40,9 @@ def worth(m: Machine, function: FunctionValue, arguments: Arguments) -> Worth:
     if function.scope or definition.name == "__init__" or definition.path == m.main:
         return Worth.ALL
     m.skipped.add(definition)
+    is_init_helper = m.is_building and m.context.caller is None and function.owner is not None
+    if is_init_helper and own_traits(definition) & (VIEWS | SOFTMAX | OPEN_HOST):
+        return Worth.ALL  # it has no run of its own
     receiver = arguments.get(0, "") if function.owner else None
     given = [
         value for argument in arguments.values() for value in lifetimes.contents(m, argument) if value is not receiver

@@ -64,6 +64,11 @@ class Chooser:
     def can_cause_a_finding(self, definition: Definition, owner: Definition | None) -> bool:
         """It can fail by itself, or hand what one call makes to another."""
         own = own_traits(definition)
+        helpers = _helpers_of_init(owner) if owner else []
+        if definition in helpers:  # it runs before any move, and so must not be run after one
+            return False
+        if definition.name == "__init__" and any(own_traits(helper) & (VIEWS | SOFTMAX | HOST) for helper in helpers):
+            return True
         if own & (VIEWS | SOFTMAX) or not self.module.renamed_from_torch.isdisjoint(names_in(definition)):
             return True
         is_module = owner is not None and any(member.name == "forward" for member in owner.members)
@@ -119,6 +124,15 @@ class Chooser:
         """Not so for one that only builds a model: its first parameter is a name, a flag or a class."""
         first = _FIRST_ANNOTATION.search(function.code)
         return not (first and _NO_TENSOR.match(first[1])) and bool(self._traits(function, _FARTHEST_SOURCE))
+
+
+def _helpers_of_init(owner: Definition) -> list[Definition]:
+    """The private methods that only `__init__` calls."""
+    init = next((member for member in owner.members if member.name == "__init__"), None)
+    names = {name for name in _callees(init) if name.startswith("self._")} if init else set()
+    if names:
+        names.difference_update(*(names_in(member) for member in owner.members if member is not init))
+    return [member for member in owner.members if f"self.{member.name}" in names]
 
 
 @per_definition

@@ -78,6 +78,11 @@ class Context:
         for storage in tensor.storages:
             self.written[storage] = max(1 << 60 if for_ever else self.state.tick(), self.written.get(storage, 0))
 
+    def mark_portable(self, device: Device, is_plain_sign: bool = False) -> None:
+        """A general helper that handles any device says nothing of its caller's arguments."""
+        if device.where is Where.ARGUMENT and (is_plain_sign or self.caller is None):
+            self.portable.add(device.key)
+
     def mark_batch(self, size: Extent, site: Site, reason: str) -> None:
         key = size.size(0) if isinstance(size, Run) else size
         if not isinstance(key, int) and key not in self.batch_axes:
@@ -187,7 +192,7 @@ class Context:
             if back and index and run.start:  # the run may well be empty
                 return self.exposed(reopened(tensor), wanted)
             if front or back:
-                is_guess = (front and after and max(wanted) > 0) or (back and index) or (front and back)
+                is_guess = may_pass_the_run(tensor, wanted) or (front and back)
                 tensor = tensor.with_axes(
                     replaced(tensor.axes, index, run.split(front, back)), GUESSED_RANK if is_guess else 0
                 )
@@ -233,6 +238,15 @@ class Context:
         if len(runs) > 1:
             found[runs[0] : runs[-1] + 1] = [any_axes(True)]
         return found if len(found) <= _MOST_AXES else [any_axes(True)]
+
+
+def may_pass_the_run(tensor: Tensor, dims: Sequence[Value]) -> bool:
+    """Whether one of `dims` could fall beyond the run of unknown axes, if that is short."""
+    index = tensor.run_index
+    if index is None:
+        return False
+    after = len(tensor.axes) - index - 1
+    return any(isinstance(dim, int) and ((after and dim >= max(index, 1)) or (index and dim < -after)) for dim in dims)
 
 
 def layout_key(tensor: Tensor) -> object:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from tensortrail.library.context import Context, Unmodelled
+from tensortrail.library.context import Context, Unmodelled, may_pass_the_run
 from tensortrail.library.table import Call, op
 from tensortrail.values import layouts
 from tensortrail.values.layouts import Axes
 from tensortrail.values.objects import Many, SliceValue
 from tensortrail.values.ranks import Run, amount
 from tensortrail.values.sizes import Size, factors, over, symbols, times
-from tensortrail.values.tensors import GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.tensors import UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Value, number
 
 TAKES_PART = "takes a part, which leaves gaps in memory"
@@ -69,7 +69,7 @@ def narrow(call: Call, x: Tensor, dim: Value, start: Value, length: Value) -> Va
 @op("select", "input! dim index")
 def select(call: Call, x: Tensor, dim: Value, _: Value = None) -> Tensor:
     opened, (index,) = call.context.exposed(x, [dim])
-    is_unsure = opened.doubts & ~x.doubts & GUESSED_RANK  # it may have been the last axis
+    is_unsure = may_pass_the_run(x, [dim])  # it may have been the last axis
     return call.alias(
         opened, layouts.selected(opened.axes, index), TAKES_PART * (index > 0), UNCLEAR_LAYOUT if is_unsure else 0
     )

@@ -77,7 +77,8 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
         for device in devices:
             note_host_use(context, device)
     elif best.where in _LIVE:
-        context.portable.update(device.key for device in devices if device.where is Where.ARGUMENT)
+        for device in devices:
+            context.mark_portable(device)
     return best
 
 
@@ -222,8 +223,7 @@ def sent_to(context: Context, site: Site, device: Device, verb: str, kind: str) 
         return device.via(context.step(None, site, f"{verb} `{device.key}`", "optional" if conditions else kind))
     if device.where is Where.CHOSEN:
         return device.via(context.step(None, site, f"{verb} a device that may be a GPU", kind))
-    if device.where is Where.ARGUMENT:
-        context.portable.add(device.key)
+    context.mark_portable(device)
     return device
 
 

@@ -231,7 +231,7 @@ def masked_fill(call: Call, x: Tensor, mask: Tensor, _: Value) -> Value:
     return call.fresh(broadcast(call, [x, mask])[0])
 
 
-@op("isclose", "input! other!")
+@op("isclose", "input! other!", scalars=True)
 def isclose(call: Call, x: Tensor, other: Tensor) -> Value:
     return pointwise(call, [x, other], "bool")
 

@@ -29,8 +29,8 @@ def _place(call: Call, dtype: Value, device: Value, default: str | None, templat
         call.device = template.device
     else:
         call.device = default_device(call.context, call.site, kind)
-        if isinstance(dtype, DType) and dtype.source and dtype.source.where is Where.ARGUMENT:
-            call.context.portable.add(dtype.source.key)
+        if isinstance(dtype, DType) and dtype.source:
+            call.context.mark_portable(dtype.source, is_plain_sign=True)
     call.dtype = default if dtype is None else as_dtype(dtype)
     call.doubts = 0
 

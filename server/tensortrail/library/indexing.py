@@ -1,6 +1,6 @@
 """`x[...]`, to read and to write."""
 
-from tensortrail.library.context import Context, Unmodelled
+from tensortrail.library.context import Context, Unmodelled, may_pass_the_run
 from tensortrail.library.cutting import TAKES_PART, sliced
 from tensortrail.library.devices import agree, require_host
 from tensortrail.library.elementwise import KEEPS_LAYOUT, broadcast
@@ -12,7 +12,7 @@ from tensortrail.values.objects import Many, SliceValue
 from tensortrail.values.places import Where
 from tensortrail.values.ranks import Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
-from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, NUMPY, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Unknown, Value, number
 
 
@@ -75,7 +75,9 @@ def getitem(call: Call, x: Tensor, index: Value) -> Value:
     opened = call.context.exposed(x, [*range(front), *range(-back, 0)])[0]
     if front + back > len(opened.axes):
         raise Unmodelled
-    is_unsure = opened.doubts & ~x.doubts & GUESSED_RANK and 0 in parts[1:]  # it may have picked from the last axis
+    is_unsure = (
+        may_pass_the_run(x, [front - 1, -back] if back else [front - 1] * bool(front)) and 0 in parts[1:]
+    )  # it may have picked from the last axis
     axes, picks = _basic(call.context, opened.axes, parts, len(opened.axes) - front - back)
     cuts = any(part == 0 or (isinstance(part, SliceValue) and not _is_whole(part)) for part in parts)
     widens = sum(axis.gap != 1 for axis in axes) > sum(axis.gap != 1 for axis in opened.axes)

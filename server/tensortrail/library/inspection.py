@@ -89,8 +89,7 @@ def is_contiguous(call: Call, x: Tensor, memory_format: Value) -> Value:
 
 @op("device get_device", "input~")
 def device(call: Call, x: Tensor) -> Value:
-    if x.device.where is Where.ARGUMENT:
-        call.context.portable.add(x.device.key)
+    call.context.mark_portable(x.device)
     if x.doubts & NUMPY:
         return NOWHERE
     return NOWHERE if x.device.where is Where.SAVED else x.device

@@ -1,13 +1,13 @@
 """Operators that work along an axis."""
 
-from tensortrail.library.context import Unmodelled
+from tensortrail.library.context import Unmodelled, may_pass_the_run
 from tensortrail.library.elementwise import arithmetic, pointwise
 from tensortrail.library.events import Softmax
 from tensortrail.library.table import SAME, Call, dims_of, is_tensor, op
 from tensortrail.values.objects import Fields
 from tensortrail.values.ranks import Extent, amount, any_axes
 from tensortrail.values.sizes import over
-from tensortrail.values.tensors import GUESSED_RANK, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Unknown, Value, number
 
 _DTYPES = {"argmax": "int64", "argmin": "int64", "count_nonzero": "int64", "all": "bool", "any": "bool"}
@@ -24,7 +24,7 @@ def reduced(call: Call, x: Tensor, dim: Value, keepdim: Value, dtype: str | None
         return call.fresh([any_axes()], dtype)
     for position in positions:
         call.context.mark_pooled(opened.axes[position].size)
-    if opened.doubts & ~x.doubts & GUESSED_RANK:
+    if may_pass_the_run(x, dims_of(call, dim)):
         return call.fresh([any_axes()], dtype)
     shape = [1 if i in positions else size for i, size in enumerate(opened.shape) if keepdim or i not in positions]
     return call.fresh(shape, dtype, UNCLEAR_LAYOUT if x.doubts & NUMPY and not x.is_plain else 0)
@@ -36,7 +36,7 @@ def with_size(call: Call, x: Tensor, dim: Value, size: Extent) -> list[Extent]:
         opened, (position,) = call.context.exposed(x, [dim])
     except Unmodelled:
         return [any_axes(True)] if x.rank is None else [number() for _ in x.axes]
-    if opened.doubts & ~x.doubts & GUESSED_RANK:
+    if may_pass_the_run(x, [dim]):
         return [any_axes(True)]
     return [*opened.shape[:position], size, *opened.shape[position + 1 :]]
 
@@ -46,7 +46,7 @@ def size_at(call: Call, x: Tensor, dim: Value) -> Extent:
         opened, (position,) = call.context.exposed(x, [dim])
     except Unmodelled:
         return number()
-    return number() if opened.doubts & ~x.doubts & GUESSED_RANK else opened.axes[position].size
+    return number() if may_pass_the_run(x, [dim]) else opened.axes[position].size
 
 
 @op("sum nansum mean nanmean prod amax amin logsumexp argmax argmin all any count_nonzero", "input! dim keepdim=False")

@@ -88,7 +88,8 @@ def multinomial(call: Call, x: Tensor, count: Value) -> Value:
     return call.fresh(with_size(call, x, -1, call.context.size(count)), "int64")
 
 
-@op("equal allclose", "input! other!")
+@op("equal", "input! other!")
+@op("allclose", "input! other!", scalars=True)
 def equal(call: Call, *_: Tensor) -> Value:
     return number()
 

@@ -52,7 +52,7 @@ def by_cases(true_cases: list[Guard], false_cases: list[Guard]) -> Truth:
     small = len(true_cases) <= _MOST_CASES and all(
         0 < len(case) <= _MOST_CASES and not any(type(atom) is AnyOf for atom, _ in case) for case in true_cases
     )
-    atom = AnyOf(true_cases) if small else object()
+    atom = AnyOf(true_cases) if small else ("any of", frozenset(true_cases))
     return Test(if_true | {(atom, True)}, if_false | {(atom, False)})
 
 
