@@ -116,6 +116,108 @@ PROGRAMS = {
             return np.stack([x, x]) if isinstance(x, np.ndarray) else x.cpu().numpy()
         to_array(torch.zeros(2).cuda())
     """,
+    "a copy of a module moves apart": """
+        import copy
+        net = nn.Linear(3, 2).cuda()
+        copy.deepcopy(net).cpu()
+        net(torch.ones(2, 3).cuda())
+    """,
+    "attributes moved by computed names": """
+        class Batch:
+            def __init__(self):
+                self.x = torch.ones(2)
+            def to(self, device):
+                for name, value in vars(self).items():
+                    setattr(self, name, value.to(device))
+        batch = Batch()
+        batch.to("cuda")
+        batch.x + torch.ones(2).cuda()
+    """,
+    "a module that moves its own attributes": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.grid = torch.ones(3)
+            def _apply(self, fn):
+                self.grid = fn(self.grid)
+                return super()._apply(fn)
+            def forward(self, x):
+                return x * self.grid
+        Net().cuda()(torch.ones(3).cuda())
+    """,
+    "a loader of data that is already there": """
+        from torch.utils.data import DataLoader, TensorDataset
+        net = nn.Linear(3, 2).cuda()
+        for (x,) in DataLoader(TensorDataset(torch.ones(4, 3).cuda()), batch_size=2):
+            net(x)
+    """,
+    "the first turn replaces the placeholder": """
+        out = torch.zeros(0)
+        for i in range(5):
+            y = torch.ones(2).cuda()
+            out = y if i == 0 else torch.cat([out, y])
+    """,
+    "a script that stays on the host": """
+        class Policy(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.head = nn.Linear(4, 2)
+            def act(self, state):
+                return self.head(torch.from_numpy(state)).detach().numpy()
+        Policy().act(np.ones(4))
+    """,
+    "a setting that is overwritten": """
+        class Config:
+            device = "cpu"
+        def make():
+            return torch.ones(2, device=Config.device) + torch.ones(2).cuda()
+        Config.device = "cuda"
+        options = {"device": "cpu"}
+        options.update(vars(args))
+        make() + torch.ones(2, device=options["device"])
+    """,
+    "a context manager that moves": """
+        import contextlib
+        @contextlib.contextmanager
+        def on_gpu(net):
+            net.cuda()
+            yield
+            net.cpu()
+        net = nn.Linear(3, 2)
+        with on_gpu(net):
+            net(torch.ones(2, 3).cuda())
+    """,
+    "other tests for the host": """
+        class Net(nn.Module):
+            def forward(self, x: torch.Tensor):
+                if str(x.device) == "cpu":
+                    x.numpy()
+                if x.get_device() < 0:
+                    x.numpy()
+    """,
+    "a helper that only __init__ calls": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.register_buffer("offset", torch.ones(3))
+                self._calibrate()
+            def _calibrate(self):
+                self.offset += torch.arange(3)
+    """,
+    "a replay memory": """
+        import random
+        from collections import deque, namedtuple
+        Step = namedtuple("Step", "state reward")
+        memory = deque(maxlen=9)
+        memory.append(Step(torch.ones(1).cuda(), torch.tensor([1.0])))
+        batch = Step(*zip(*random.sample(memory, 2)))
+        torch.cat(batch.state) + torch.cat(batch.reward)  # error: mixed-devices
+    """,
+    "a causal mask": """
+        class Net(nn.Module):
+            def forward(self, x: torch.Tensor):
+                return x + nn.Transformer.generate_square_subsequent_mask(x.size(0))  # warning: mixed-devices
+    """,
     "two tests of a device's name": """
         def f(device):
             x = torch.zeros(2).to(device)

@@ -108,6 +108,31 @@ PROGRAMS = {
         def f(x: Float[torch.Tensor, "batch time width"]):
             return x[:, 0].view(-1)  # warning: noncontiguous-view
     """,
+    "a decorator that makes its arguments contiguous": """
+        def guard(fn):
+            return lambda *args: fn(*(arg.contiguous() for arg in args))
+        @guard
+        def flat(x):
+            return x.view(-1)
+        flat(torch.zeros(2, 3).t())
+    """,
+    "a property setter": """
+        class Holder:
+            @property
+            def x(self):
+                return self._x
+            @x.setter
+            def x(self, value):
+                self._x = value.contiguous()
+        holder = Holder()
+        holder.x = torch.zeros(2, 3).t()
+        holder.x.view(-1)
+    """,
+    "a size whose default is one": """
+        def pool(x, queries=1):
+            b, heads, d = x.shape
+            return x.new_zeros(b, heads, queries, d).transpose(1, 2).view(b, queries, heads * d)
+    """,
     "an array's view is not ours": "np.zeros((2, 3)).T.view(np.int64)",
     "a dtype is no shape": "torch.zeros(2, 3).t().view(torch.int32)",
     "a scalar loss has a scalar gradient": """
@@ -138,6 +163,7 @@ FIXES = {
     "x.view(size=(6,))": ("x.reshape(shape=(6,))", True),
     "x.view_as(torch.zeros(6))": ("x.reshape_as(torch.zeros(6))", True),
     "x.view(6).add_(1)": ("x.reshape(6).add_(1)", False),
+    "x.view(6).data_ptr()": ("x.reshape(6).data_ptr()", False),
     "y = x.view(6); x[0] = 1": ("y = x.reshape(6); x[0] = 1", False),
     "y = x.view(6)[:2]; y += 1": ("y = x.reshape(6)[:2]; y += 1", False),
 }

@@ -21,6 +21,7 @@ _FIRST_ANNOTATION = re.compile(r"def \w+\(\s*(\w+\s*:\s*[^,=)]+|\w+)")
 _NO_TENSOR = re.compile(
     r"\w+\s*:\s*(?:str|int|bool|float|Callable|Type|type|Union\[Type|Optional\[(?:str|int))\b|(?:variant|name|arch|pretrained)$"
 )
+_APPLIES_RESULT = re.compile(r"\b[A-Z]\w*\([^()]*\)(?:\.\w+)?\(")
 _IMPORT = re.compile(r"^[ \t]*(?:from|import) +([\w.]+)", re.MULTILINE)
 _PARAMETERS = re.compile(r"def \w+\(\s*self\b(.*?)\)\s*(?:->[^:]*)?:\s", re.DOTALL)
 _MAY_BE_TENSOR = re.compile(r"Tensor|,\s*\*?\w+\s*(?:,|$|=\s*None)")
@@ -104,7 +105,8 @@ class Chooser:
 
     def _hands_something_on(self, definition: Definition, own: int) -> bool:
         """Whether it could give a tensor, its own or one call's result, to a call that does work on it."""
-        sources, has_taker = int(own > 0), False
+        has_taker = _APPLIES_RESULT.search(definition.code) is not None
+        sources = (own > 0) + has_taker
         for name in _callees(definition):
             root, _, rest = name.partition(".")
             if root in ("torch", "F", "nn"):

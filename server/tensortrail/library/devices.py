@@ -92,6 +92,8 @@ def _clash(context: Context, stray: Device, other: Device) -> bool:
         return other.where is Where.CARD and is_comparable and are_different_cards(stray.key, other.key)
     if not may_be_accelerator(context, other) or context.state.path.get(same_device_atom(stray, other)):
         return False
+    if other.where is Where.CHOSEN and HANDLES_OTHER_TYPES in context.state.path:
+        return False
     if other.where is Where.ARGUMENT:
         # Code that goes to the host on purpose, or was given arrays, expects its arguments there.
         is_forgotten = stray.trail is not None and steps(stray.trail)[0].kind in ("factory", "random", "legacy")

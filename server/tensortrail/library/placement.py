@@ -43,6 +43,8 @@ def move(context: Context, module: Instance, device: Device) -> None:
 
 
 def register(context: Context, parent: Instance, child: Instance) -> None:
+    if child.site is None:
+        return  # the module under analysis is the root, wherever it is passed
     if child in _ancestors(parent):
         move(context, child, NOWHERE)  # modules that hold each other
     elif all(known is not parent for known, _ in parents(child)):

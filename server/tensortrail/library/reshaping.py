@@ -9,7 +9,7 @@ from tensortrail.values import layouts, viewing
 from tensortrail.values.layouts import Axis
 from tensortrail.values.objects import DType, External
 from tensortrail.values.ranks import Extent, Run, amount
-from tensortrail.values.sizes import Size, over, product, symbols
+from tensortrail.values.sizes import Size, are_alike, over, product, resolved, symbols
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, LAYOUT_DOUBTS, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Value, number
 from tensortrail.values.viewing import Verdict
@@ -18,6 +18,9 @@ from tensortrail.values.viewing import Verdict
 def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool = False) -> Tensor:
     if sum(size == -1 for size in target) > 1 or any(isinstance(size, int) and size < -1 for size in target):
         raise Unmodelled
+    if x.trail:
+        own = {symbol for size in x.shape for symbol in symbols(amount(size))}
+        target = [size if isinstance(size, Run) else resolved(size, own) for size in target]
     if x.doubts & UNCLEAR_LAYOUT:
         verdict, axes = Verdict.UNKNOWN, layouts.row_major(viewing.completed(x.axes, target))
     else:
@@ -56,7 +59,13 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
 def _drops_the_plane(x: Tensor, target: Sequence[Extent]) -> bool:
     """Viewing (N, C, H, W) as (-1, C) makes sense only if H and W are 1."""
     is_open = x.rank == 4 and not any(isinstance(size, int) for size in x.shape[2:])
-    return is_open and layouts.looks_channels_last(x.axes) and list(target) == [-1, x.shape[1]]
+    return (
+        is_open
+        and layouts.looks_channels_last(x.axes)
+        and len(target) == 2
+        and target[0] == -1
+        and are_alike(amount(target[1]), amount(x.shape[1]))
+    )
 
 
 def _sizes_were_tested(context: Context, x: Tensor, target: Sequence[Extent]) -> bool:

@@ -129,6 +129,10 @@ def _merge(first: Option, second: Option) -> Value:
     if _is_bare(left) and _is_bare(right):
         merged = Unknown()
         merged.is_number = all(isinstance(side, SIZE_TYPES) and is_number(side) for side in (left, right))
+        sides = [side for side in (left, right) if isinstance(side, SIZE_TYPES)]
+        merged.options = tuple(dict.fromkeys(o for side in sides for o in getattr(side, "options", ()) or (side,)))[
+            :MOST_OPTIONS
+        ]
         merged.may_be_one = any(map(_may_be_one, (left, right)))
         merged.unclear_layout = any(getattr(side, "unclear_layout", False) for side in (left, right))
         return merged

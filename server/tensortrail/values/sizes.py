@@ -91,6 +91,20 @@ def symbols(size: Size) -> list[Unknown]:
     return [symbol for symbol, _ in factors(size)[2]]
 
 
+def are_alike(left: Size, right: Size) -> bool:
+    """Equal, or read from two objects under one name."""
+    return left == right or (show(left) == show(right) != "?")
+
+
+def resolved(size: Size, wanted: set[Unknown]) -> Size:
+    """Where branches gave a symbol several values, takes the one made of `wanted` symbols."""
+    for symbol, exponent in factors(size)[2]:
+        fitting = [option for option in symbol.options if symbols(option) and wanted.issuperset(symbols(option))]
+        if exponent == 1 and symbol not in wanted and len(fitting) == 1:
+            size = times(over(size, symbol), fitting[0])
+    return size
+
+
 def is_one(ratio: Size) -> bool | None:
     """True or False where that holds for all symbols above 1; None where it depends on them."""
     numerator, denominator, powers = factors(ratio)

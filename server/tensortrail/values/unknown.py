@@ -32,6 +32,7 @@ class Unknown:
     counts_from: int | None = None  # it is a loop's counter
     truth: "Truth | None" = None  # it is a comparison, which means this unless it compares tensors
     run: "Run | None" = None  # what it became on its first use as a shape
+    options: "tuple[Size, ...]" = ()  # it is one of these, by branch
     terms: "tuple[Size, Size] | None" = None  # it is their sum
     parts: "dict[object, Value] | None" = None  # attributes and items read so far
 
