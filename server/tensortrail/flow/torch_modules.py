@@ -91,7 +91,7 @@ def adopt(m: Machine, parent: Instance, value: Value, is_buffer: bool = False) -
     elif isinstance(value, Tensor) and (value.is_parameter or is_buffer):
         return placement.Owned(value, m.context.now())
     elif isinstance(value, Unknown) and is_buffer:
-        return placement.Owned(m.context.supposed(value).on(placement.WITH_ITS_MODULE), 0)
+        return placement.Owned(m.context.supposed(value), m.context.now())
     return value
 
 
