@@ -172,10 +172,11 @@ class Workspace:
         return result
 
     def _still_holds(self, result: _Result) -> bool:
-        modules = {path: self._project.read(path) for path in result.outlines}
+        paths = {*result.outlines, *(definition.path for definition in result.definitions)}
+        modules = {path: self._project.read(path) for path in paths}
         return (
             result.generation == self._project.generation
-            and all(getattr(module, "outline", None) == result.outlines[path] for path, module in modules.items())
+            and all(getattr(modules[path], "outline", None) == outline for path, outline in result.outlines.items())
             and all(
                 definition in getattr(modules.get(definition.path), "live", ()) for definition in result.definitions
             )

@@ -1,1 +1,6 @@
-"""The abstract interpreter: scopes, branches, loops, calls and objects. It knows no rule."""
+"""The abstract interpreter: scopes, branches, loops, calls and objects. It knows no rule.
+
+Importing a module enters its handlers in the machine's tables.
+"""
+
+from tensortrail.flow import calls, control, reflection, torch_callbacks  # noqa: F401

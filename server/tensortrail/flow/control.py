@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from tensortrail.flow import assignment, calls, conditions, containers, iteration
+from tensortrail.flow import assignment, calls, conditions, containers, functions, iteration
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
 from tensortrail.syntax import ir
 from tensortrail.values.objects import Arguments, Choice, Instance, ListValue
@@ -40,7 +40,7 @@ def _jump(m: Machine, node: ir.Jump) -> Exit:
 @evaluates(ir.Yield)
 def _yield(m: Machine, node: ir.Yield) -> Value:
     value = m.evaluate(node.value) if node.value else None
-    if isinstance(yielded := m.frame.scope.variables.get(calls.YIELDED), ListValue):
+    if isinstance(yielded := m.frame.scope.variables.get(functions.YIELDED), ListValue):
         containers.extend(m, yielded, iteration.elements(m, value, m.site(node)) if node.each else (value,))
     return Unknown()
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from tensortrail.flow import calls, classes, control, names, parameters, torch_modules  # noqa: F401
+from tensortrail.flow import calls, classes, functions, names, parameters, torch_modules
 from tensortrail.flow.machine import Frame, Machine
 from tensortrail.flow.starts import FARTHEST_VIEW, Unit
 from tensortrail.library import placement
@@ -150,7 +150,7 @@ class Runner:
         given: list[Value] | None = None,
     ) -> Value:
         m = self.m
-        node = calls.function_node(m, function)
+        node = functions.function_node(m, function)
         if node is None:
             return Unknown()
         how = classes.decoration(function)
@@ -173,10 +173,10 @@ class Runner:
             leading = [keywords.pop(p.name, None) for p in node.positional[len(first) :]]
             arguments = Arguments([*first, *leading, *rest], keywords, is_open=True)
             parameters.bind(
-                m, node, calls.hidden(arguments) if calls.prepares_arguments(m, function, node) else arguments
+                m, node, functions.hidden(arguments) if functions.prepares_arguments(m, function, node) else arguments
             )
 
-        return calls.run_function(m, function, node, bind, first[0] if first and instance else None)
+        return functions.run_function(m, function, node, bind, first[0] if first and instance else None)
 
     def _argument(
         self, function: FunctionValue, node: ir.Function, parameter: ir.Parameter, is_forward: bool, is_public: bool
@@ -199,7 +199,7 @@ class Runner:
         m = self.m
         saved = torch_modules.function_context(m)
         forward, backward = classes.find_member(m, kind, "forward"), classes.own_member(m, kind, "backward")
-        node = calls.function_node(m, backward) if isinstance(backward, FunctionValue) else None
+        node = functions.function_node(m, backward) if isinstance(backward, FunctionValue) else None
         if not node or not isinstance(backward, FunctionValue):
             return
         results: Value = None

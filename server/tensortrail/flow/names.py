@@ -138,7 +138,7 @@ def _assigned(m: Machine, variable: Variable) -> Value:
 
     value = lifetimes.earlier(m, run, fuel=_GLOBAL_FUEL, is_muted=True)
     del m.globals_of(module.path)[name]
-    lifetimes.share(m, value, isinstance(value, (ListValue, DictValue)) and name in module.changed_containers)
+    lifetimes.share(m, value, isinstance(value, (ListValue, DictValue)) and module.changes_container(name))
     if isinstance(value, Unknown) and not value.name:
         value.name = name
     return lifetimes.as_setting(value)

@@ -81,7 +81,10 @@ class Chooser:
             return True
         if owner and is_module and definition.name != "forward" and not self._is_another_way_in(definition, owner):
             return False
-        if definition.name not in ("forward", "backward") and not self._hands_something_on(definition, own):
+        is_too_plain = len(_callees(definition)) < 2 - bool(own) and not _APPLIES_RESULT.search(definition.code)
+        if definition.name not in ("forward", "backward") and (
+            is_too_plain or not self._hands_something_on(definition, own)
+        ):
             return False
         whole = owner if owner and ("self." in definition.code or "super(" in definition.code) else definition
         close, near = self._traits(whole, 1), self._traits(whole, _FARTHEST_SOURCE)

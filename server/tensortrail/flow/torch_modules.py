@@ -2,7 +2,7 @@
 
 import re
 
-from tensortrail.flow import attributes, calls, classes, containers, iteration, lifetimes
+from tensortrail.flow import attributes, calls, classes, containers, functions, iteration, lifetimes
 from tensortrail.flow.machine import Machine
 from tensortrail.library import dispatch, layers, placement
 from tensortrail.library.context import unknown_tensor
@@ -132,7 +132,7 @@ def call_method(m: Machine, receiver: Value, base: str, name: str, arguments: Ar
         _initialise(m, receiver, base, arguments, site)
         return None
     if name == "__call__":
-        arguments = calls.hidden(arguments) if _HOOKED in receiver.attributes else arguments
+        arguments = functions.hidden(arguments) if _HOOKED in receiver.attributes else arguments
         return calls.call(m, attributes.attribute(m, receiver, "forward", site), arguments, site)
     if name in _MOVES:
         _move(m, receiver, name, arguments.get(0, "device"), arguments, site)

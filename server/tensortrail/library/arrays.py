@@ -17,8 +17,9 @@ from tensortrail.values.unknown import Value
 
 # These call the argument's own method, or only look at it, so they accept a tensor on any device.
 _LEAVE_TENSORS_ALONE = frozenset(
-    "shape ndim size isscalar iterable reshape squeeze swapaxes sum mean prod max min amax amin any all std var real imag "
-    "result_type issubdtype dtype float16 float32 float64 int32 int64 uint8 bool_ eye arange linspace random.seed".split()
+    "shape ndim size isscalar iterable reshape squeeze swapaxes sum mean prod max min amax amin any all std "
+    "var real imag result_type issubdtype dtype float16 float32 float64 int32 int64 uint8 bool_ eye arange "
+    "linspace random.seed".split()
 )
 
 

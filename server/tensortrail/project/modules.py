@@ -15,7 +15,6 @@ _TARGETS = re.compile(r"[^=]*(?:=\s*\w+\s*(?==[^=]))*")
 _STAR = re.compile(r"import\s*\*")
 _RENAMED = re.compile(r"\b([a-z]\w*|\w*Softm\w+)\s+as\s+(\w+)")
 _MAIN_GUARD = re.compile(r"if\W+__name__\s*==")
-_CHANGED_CONTAINER = re.compile(r"(?<![\w.])(\w+)(?:\.(?:append|extend|update|add)\(|\[[^\[\]]*\]\s*=)")
 _BOUND = re.compile(r"(?:^|[:;,(]|\b(?:as|for)\s)[ \t]*(\w++)(?!\s*\()|\b(?:def|class)\s+(\w+)", re.MULTILINE)
 _LONGEST_SEARCH = 50_000
 
@@ -69,9 +68,11 @@ class Module:
         statements = [d.code for d in self.definitions if d.code.startswith("from torch")]
         return frozenset(new for code in statements for old, new in _RENAMED.findall(code) if old != "functional")
 
-    @cached_property
-    def changed_containers(self) -> frozenset[str]:
-        return frozenset(_CHANGED_CONTAINER.findall(self.text))
+    def changes_container(self, name: str) -> bool:
+        """Whether any line adds to the global list or dict of this name."""
+        return (
+            re.search(rf"{re.escape(name)}(?:\.(?:append|extend|update|add)\(|\[[^\[\]]*\]\s*=)", self.text) is not None
+        )
 
     @cached_property
     def _mentions(self) -> dict[str, list[Definition]]:

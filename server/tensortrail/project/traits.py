@@ -15,16 +15,18 @@ OPEN_HOST = 64  # as HOST, where a caller could be affected: it does not just re
 
 _NAME = re.compile(r"[\w.]+")
 _STRIDING = frozenset(
-    "permute transpose swapaxes swapdims movedim moveaxis t T mT mH adjoint expand expand_as broadcast_to broadcast_tensors "
-    "narrow select chunk split split_with_sizes tensor_split unbind unfold einsum rearrange Rearrange repeat meshgrid "
-    "channels_last channels_last_3d batch_first".split()
+    "permute transpose swapaxes swapdims movedim moveaxis t T mT mH adjoint expand expand_as broadcast_to "
+    "broadcast_tensors narrow select chunk split split_with_sizes tensor_split unbind unfold einsum rearrange "
+    "Rearrange repeat meshgrid channels_last channels_last_3d batch_first".split()
 )
 _FACTORIES = frozenset(
-    "zeros ones empty full rand randn normal randint randperm arange linspace logspace eye tensor as_tensor asarray scalar_tensor "
-    "hann_window hamming_window blackman_window kaiser_window tril_indices triu_indices fftfreq generate_square_subsequent_mask".split()
+    "zeros ones empty full rand randn normal randint randperm arange linspace logspace eye tensor as_tensor "
+    "asarray scalar_tensor hann_window hamming_window blackman_window kaiser_window tril_indices triu_indices "
+    "fftfreq generate_square_subsequent_mask".split()
 )
 _ON_THE_HOST = frozenset(
-    "cpu numpy from_numpy DataLoader pack_padded_sequence FloatTensor LongTensor DoubleTensor IntTensor BoolTensor ByteTensor".split()
+    "cpu numpy from_numpy DataLoader pack_padded_sequence FloatTensor LongTensor DoubleTensor IntTensor "
+    "BoolTensor ByteTensor".split()
 )
 _HOST_CALLS = ("Tensor(", "torch.load(", "pickle.load", "np.array(", "np.asarray(", '"cpu"', "'cpu'", "cuda:")
 _FACTORY = re.compile(rf"(?<![\w.])(?!np\.|numpy\.|jnp\.|tf\.|random\.|self\.)(?:\w+\.)*(?:{'|'.join(_FACTORIES)})\(")

@@ -1,0 +1,73 @@
+"""Functions of torch that wrap, or call back into, the user's objects."""
+
+from tensortrail.flow import (
+    calls,
+    loading,
+    operators,
+)
+from tensortrail.flow.builtins import builtin
+from tensortrail.flow.machine import Machine
+from tensortrail.syntax.sites import Site
+from tensortrail.values.layouts import row_major
+from tensortrail.values.objects import (
+    Arguments,
+    Bound,
+    External,
+    Fields,
+)
+from tensortrail.values.ranks import any_axes
+from tensortrail.values.tensors import Tensor
+from tensortrail.values.unknown import Unknown, Value, unclear
+
+
+@builtin("torch.distributions.Normal torch.distributions.normal.Normal torch.distributions.Uniform")
+def _distribution(m: Machine, arguments: Arguments, site: Site) -> Value:
+    """A sample is like the sum of the parameters."""
+    first, second = arguments.get(0, "loc"), arguments.get(1, "scale")
+    if not (isinstance(first, Tensor) and isinstance(second, Tensor)):
+        return unclear()
+    sample = Bound(External("tensortrail.sample"), (operators.binary(m, "add", first, second, site),))
+    return Fields(("sample", "rsample"), (sample, sample))
+
+
+@builtin("tensortrail.sample")
+def _sample(m: Machine, arguments: Arguments, site: Site) -> Value:
+    like = m.context.tensor(arguments.positional[0])
+    return like if len(arguments.values()) == 1 else Tensor(row_major([any_axes(True)]), 0, like.device, (object(),))
+
+
+@builtin(
+    "torch.compile torch.jit.script torch.nn.utils.weight_norm torch.nn.utils.spectral_norm "
+    "torch.nn.utils.parametrizations.weight_norm torch.nn.utils.parametrizations.spectral_norm"
+)
+def _same(m: Machine, arguments: Arguments, site: Site) -> Value:
+    return arguments.get(0, "", Unknown())
+
+
+@builtin("torch.utils.checkpoint.checkpoint")
+def _call_first(m: Machine, arguments: Arguments, site: Site) -> Value:
+    keywords = {name: value for name, value in arguments.keywords.items() if name != "use_reentrant"}
+    return calls.call(
+        m, arguments.get(0, "function"), Arguments(arguments.positional[1:], keywords, arguments.is_open), site
+    )
+
+
+@builtin("torch.func.grad torch.func.grad_and_value")
+def _differentiated(m: Machine, arguments: Arguments, site: Site) -> Value:
+    return Bound(External("tensortrail.differentiate"), (arguments.get(0, "func"),))
+
+
+@builtin("tensortrail.differentiate")
+def _differentiate(m: Machine, arguments: Arguments, site: Site) -> Value:
+    _call_first(m, arguments, site)
+    return unclear()
+
+
+@builtin("torch.utils.data.DataLoader torch.utils.data.dataloader.DataLoader")
+def _loader(m: Machine, arguments: Arguments, site: Site) -> Value:
+    return loading.make_loader(m, arguments, site)
+
+
+@builtin("torch.utils.data.TensorDataset")
+def _tensor_dataset(m: Machine, arguments: Arguments, site: Site) -> Value:
+    return loading.make_tensor_dataset(m, arguments, site)
