@@ -18,6 +18,24 @@ PROGRAMS = {
                 parts.append(torch.ones(1, 3).cuda())
             return torch.cat(parts)  # error: mixed-devices
     """,
+    "a loop that moves only some": """
+        def some(rows):
+            parts = []
+            for i, _ in enumerate(rows):
+                part = torch.zeros(2)
+                if i % 2:
+                    part = part.cuda()
+                parts.append(part)
+            return torch.stack(parts)  # warning: mixed-devices
+        def all_or_none(rows, use_cuda):
+            parts = []
+            for _ in rows:
+                part = torch.zeros(2)
+                if use_cuda:
+                    part = part.cuda()
+                parts.append(part)
+            return torch.stack(parts)
+    """,
     "one cause gives one finding": """
         class Net(nn.Module):
             def forward(self, x):

@@ -53,7 +53,9 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
     for stray in counted:
         if stray.tensor.device.where in (Where.HOST, Where.SAVED, Where.CARD):
             for other in counted:
-                if other is not stray and _clash(context, stray.tensor.device, other.tensor.device):
+                if other is not stray and _clash(
+                    context, stray.tensor.device, other.tensor.device, stray.is_one_of_many and other.is_one_of_many
+                ):
                     is_written = in_place and stray.position == 0
                     maybe = other.if_tensor or stray.if_tensor
                     event = DevicesMixed(
@@ -86,7 +88,7 @@ def _may_be_host_scalar(tensor: Tensor) -> bool:
     return tensor.device.where is Where.HOST and tensor.may_be_scalar
 
 
-def _clash(context: Context, stray: Device, other: Device) -> bool:
+def _clash(context: Context, stray: Device, other: Device, are_turns_of_a_loop: bool) -> bool:
     if stray.where is Where.CARD:
         is_comparable = not context.picks_cards or (":" in str(stray.key) and ":" in str(other.key))
         return other.where is Where.CARD and is_comparable and are_different_cards(stray.key, other.key)
@@ -99,9 +101,8 @@ def _clash(context: Context, stray: Device, other: Device) -> bool:
         is_forgotten = stray.trail is not None and steps(stray.trail)[0].kind in ("factory", "random", "legacy")
         return is_forgotten and HANDLES_OTHER_TYPES not in context.state.path
     # One flag kept this on the host and another moved that: two flags for one thing, most likely.
-    return not (
-        other.where is Where.CARD and _skipped_a_move(context) and other.trail and other.trail.kind == "optional"
-    )
+    is_optional = other.where is Where.CARD and other.trail is not None and other.trail.kind == "optional"
+    return are_turns_of_a_loop or not (is_optional and _skipped_a_move(context))
 
 
 def may_be_accelerator(context: Context, device: Device) -> bool:

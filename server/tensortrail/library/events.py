@@ -15,6 +15,7 @@ class Operand:
     position: int  # among the operation's parameters
     if_tensor: Unknown | None = None  # the value, when it could as well be a number
     index: int | None = None  # within a list
+    is_one_of_many: bool = False  # it stands for any number of that list's elements
 
 
 @dataclass(eq=False)

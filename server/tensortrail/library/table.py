@@ -236,7 +236,9 @@ def _prepared(call: Call, row: Op, values: list[Value]) -> list[Value]:
             values[index] = tensors = _tensor_list(context, value)
             found = [item if isinstance(item, Tensor) else item.element for item in tensors]
             operands += [
-                Operand(tensor, index, None, at) for at, tensor in enumerate(found) if isinstance(tensor, Tensor)
+                Operand(tensor, index, None, at, tensor is not tensors[at])
+                for at, tensor in enumerate(found)
+                if isinstance(tensor, Tensor)
             ]
             first = first or (operands[0].tensor if operands else None)
         elif mark != "?" or is_tensor(value):
