@@ -36,6 +36,12 @@ PROGRAMS = {
                 parts.append(part)
             return torch.stack(parts)
     """,
+    "the result of a model that we cannot see": """
+        def predict(model, x, device):
+            return model(x.to(device)).detach().numpy()  # warning: host-only-call
+        def convert(to_host, x):
+            return to_host(x.cuda()).numpy()
+    """,
     "one cause gives one finding": """
         class Net(nn.Module):
             def forward(self, x):

@@ -133,6 +133,10 @@ PROGRAMS = {
             b, heads, d = x.shape
             return x.new_zeros(b, heads, queries, d).transpose(1, 2).view(b, queries, heads * d)
     """,
+    "shifted logits": """
+        def loss(logits):
+            return logits[..., :-1, :].view(-1, logits.size(-1))  # warning: noncontiguous-view
+    """,
     "an array's view is not ours": "np.zeros((2, 3)).T.view(np.int64)",
     "a dtype is no shape": "torch.zeros(2, 3).t().view(torch.int32)",
     "a scalar loss has a scalar gradient": """

@@ -34,7 +34,7 @@ from tensortrail.values.objects import (
     ListValue,
     Method,
 )
-from tensortrail.values.places import MOVABLE, NOWHERE
+from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import MAYBE_FOREIGN, Tensor
 from tensortrail.values.unknown import Unknown, Value
@@ -45,6 +45,7 @@ EXPECTS_FAILURE = re.compile(r"raises|assertRaises\w*|suppress")
 _COMMON_METHODS = frozenset(
     "add sub copy log sort select take new fill normal uniform random type data index where item pad".split()
 )
+_MODEL_NAME = re.compile(r"(?:\w*_)?(?:model|net|network)|net[A-Z]")
 _LOOK_ONLY = ("builtins.", "torch.save", "torch.optim.", "torch.nn.utils.clip", "torch.onnx.", "logging.", "wandb.")
 
 
@@ -171,7 +172,9 @@ def call(m: Machine, callee: Value, arguments: Arguments, site: Site) -> Value:
     if isinstance(callee, Choice):
         return m.each(callee, lambda option: call(m, option, arguments, site))
     receiver = m.frame.receiver
-    return unknown_call(m, arguments, site, is_layer=isinstance(receiver, Instance) and receiver.is_module)
+    is_in_module = isinstance(receiver, Instance) and receiver.is_module
+    is_named_a_model = isinstance(callee, Unknown) and _MODEL_NAME.fullmatch(callee.name) is not None
+    return unknown_call(m, arguments, site, is_layer=is_in_module or is_named_a_model)
 
 
 def _call_modelled_method(m: Machine, method: Method, arguments: Arguments, site: Site) -> Value:
@@ -209,6 +212,13 @@ def _call_external(m: Machine, callee: External, arguments: Arguments, site: Sit
     return result
 
 
+def _as_hint(device: Device | None) -> Device | None:
+    """Only a warning may rest on a guess, so a named card becomes a device that may be one."""
+    if device and device.where is Where.CARD:
+        return Device(Where.CHOSEN, device.key, device.trail)
+    return device if device and device.where in MOVABLE else None
+
+
 def unknown_call(m: Machine, arguments: Arguments, site: Site, is_layer: bool = False) -> Unknown:
     """A layer that we cannot see is taken to leave its input's device as it is."""
     result, is_from_tensors = Unknown(), False
@@ -223,7 +233,7 @@ def unknown_call(m: Machine, arguments: Arguments, site: Site, is_layer: bool = 
             elif isinstance(value, Unknown):
                 result.unclear_layout |= value.unclear_layout
             if isinstance(value, (Tensor, Unknown)) and is_layer and not result.device:
-                result.device = value.device if value.device and value.device.where in MOVABLE else None
+                result.device = _as_hint(value.device)
             lifetimes.escape(m, value)
         if isinstance(given, ListValue) and given.store[ITEMS] == ():
             m.state.write(given.store, ITEMS, iteration.elements(m, Unknown(), site))

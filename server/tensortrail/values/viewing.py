@@ -114,7 +114,7 @@ def _excuses(axes: Axes, target: Sequence[Extent]) -> Iterator[Axes]:
     wanted = {symbol for size in target for symbol in symbols(amount(size))}
     for index, axis in enumerate(axes):
         if isinstance(axis.size, Run):
-            absent = axis.size not in target and (axis.size.start > 0 or axis.size.end > 1)
+            absent = axis.size not in target and (axis.size.start > 0 or (axis.size.end > 1 and axis.gap == 1))
         elif isinstance(axis.size, int) or wanted.intersection(symbols(axis.size)) or 1 not in target:
             absent = False
         else:
