@@ -75,10 +75,10 @@ def _on_constants(name: str, left: float, right: float) -> Value:
     if abs(left) > 1e12 or abs(right) > (64 if name in ("pow", "lshift") else 1e12):
         return number()
     try:
-        result: Value = getattr(operator, name)(left, right)
+        result: complex = getattr(operator, name)(left, right)
     except (ArithmeticError, TypeError, ValueError):
         return number()
-    return number() if isinstance(result, complex) else result
+    return number() if type(result) is complex or abs(result) > 1e15 else result
 
 
 def _on_sizes(m: Machine, name: str, left: Size, right: Size) -> Size:
