@@ -42,6 +42,21 @@ PROGRAMS = {
         def convert(to_host, x):
             return to_host(x.cuda()).numpy()
     """,
+    "tied weights": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.embed, self.head = nn.Embedding(9, 4), nn.Linear(4, 9)
+                self.head.weight = self.embed.weight
+            def forward(self, ids):
+                return self.head(self.embed(ids))
+    """,
+    "a known caller outweighs a sign": """
+        def fade(wave):
+            return wave * torch.ones(3, dtype=wave.dtype)
+        def load(samples):
+            return fade(torch.from_numpy(samples).view(3))
+    """,
     "one cause gives one finding": """
         class Net(nn.Module):
             def forward(self, x):

@@ -137,6 +137,13 @@ PROGRAMS = {
         def loss(logits):
             return logits[..., :-1, :].view(-1, logits.size(-1))  # warning: noncontiguous-view
     """,
+    "a branch on the rank": """
+        def f(flat):
+            x = torch.zeros(2, 3, 4, 5)
+            if flat:
+                x = x.flatten(2).transpose(1, 2)
+            return x.view(2, -1) if x.ndim == 4 else x
+    """,
     "an array's view is not ours": "np.zeros((2, 3)).T.view(np.int64)",
     "a dtype is no shape": "torch.zeros(2, 3).t().view(torch.int32)",
     "a scalar loss has a scalar gradient": """

@@ -12,7 +12,15 @@ from tensortrail.flow.entries import Runner
 from tensortrail.flow.machine import Cancelled, Machine
 from tensortrail.flow.observer import Observer
 from tensortrail.flow.starts import Chooser, Unit, units_of
-from tensortrail.library.events import DevicesMixed, Event, HostOnlyCall, Softmax, SuppliedView, ViewAccepted
+from tensortrail.library.events import (
+    DevicesMixed,
+    Event,
+    HostOnlyCall,
+    SeenOnHost,
+    Softmax,
+    SuppliedView,
+    ViewAccepted,
+)
 from tensortrail.project.environment import Environment
 from tensortrail.project.imports import Footprint, Project
 from tensortrail.project.modules import Module
@@ -214,7 +222,7 @@ def _may_be_reported(event: Event, rules: frozenset[str]) -> bool:
         return "view-of-argument" in rules or bool(event.tensor.supply and event.tensor.supply.is_gradient)
     if isinstance(event, Softmax):
         return event.dim is None or event.batch_evidence is not None
-    return not isinstance(event, ViewAccepted)
+    return not isinstance(event, (ViewAccepted, SeenOnHost))
 
 
 def _syntax_findings(module: Module, results: list[_Result]) -> list[Finding]:

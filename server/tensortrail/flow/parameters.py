@@ -73,6 +73,8 @@ def annotate(m: Machine, value: Unknown, annotation: ir.Node) -> None:
         value.is_polymorphic = True
     elif isinstance(only := members[0] if members else None, ir.Name) and only.name in _NUMBERS:
         value.is_number = True
+    elif only and _holds_numbers(only):
+        value.device = None
     elif isinstance(only, ir.Subscript) and isinstance(only.index, ir.Display) and len(only.index.items) == 2:
         array, axes = only.index.items
         if isinstance(axes, ir.Literal) and isinstance(axes.value, str) and _names_tensor(m, array):
@@ -80,6 +82,13 @@ def annotate(m: Machine, value: Unknown, annotation: ir.Node) -> None:
             _apply_jaxtyping(m, value, axes)
     elif only and _names_tensor(m, only):
         value.is_tensor = True
+
+
+def _holds_numbers(node: ir.Node) -> bool:
+    if isinstance(node, ir.Subscript):
+        items = node.index.items if isinstance(node.index, ir.Display) else [node.index]
+        return all(getattr(item, "name", "") in _NUMBERS or getattr(item, "value", None) is ... for item in items)
+    return getattr(node, "name", "") == "Size"
 
 
 def _union_members(node: ir.Node) -> list[ir.Node]:

@@ -217,9 +217,9 @@ class Context:
         if isinstance(value, Unknown):
             value.is_number = True
             return value
-        if isinstance(value, Product) or type(value) is int:
+        if isinstance(value, Product):
             return value
-        return number()
+        return int(value) if isinstance(value, int) and not isinstance(value, bool) else number()
 
     def sizes(self, values: Sequence[Value]) -> list[Extent]:
         """A shape, given as separate sizes or as one sequence."""

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tensortrail.library.context import Context
-from tensortrail.library.events import DevicesMixed, HostOnlyCall, Operand
+from tensortrail.library.events import DevicesMixed, HostOnlyCall, Operand, SeenOnHost
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import HANDLES_OTHER_TYPES, HAS_ACCELERATOR, Truth, test_of
 from tensortrail.values.objects import Bound, Choice, DeviceType, DType, External
@@ -37,7 +37,7 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
         operand
         for operand in operands
         if not operand.tensor.doubts & NUMPY
-        and (operand.index is not None or 0 not in operand.tensor.shape)  # an empty stand-in is usually tested for
+        and (operand.index is not None or not _is_empty_stand_in(operand.tensor))
         and not (scalars_travel and _may_be_host_scalar(operand.tensor) and not (in_place and operand.position == 0))
         and not (
             operand.if_tensor
@@ -75,6 +75,8 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
     context.passed.add(site)
     devices = [operand.tensor.device for operand in counted]
     best = min(devices, key=lambda device: _RANK[device.where])
+    if context.caller and all(device.where is Where.HOST for device in devices):
+        context.emit(SeenOnHost(site))
     if best.where is Where.HOST and len({steps(d.trail)[0].site if d.trail else None for d in devices}) > 1:
         for device in devices:
             note_host_use(context, device)
@@ -82,6 +84,12 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
         for device in devices:
             context.mark_portable(device)
     return best
+
+
+def _is_empty_stand_in(tensor: Tensor) -> bool:
+    """Code usually tests for one before it computes, but `cat` is given them on purpose."""
+    trail = tensor.device.trail
+    return trail is not None and trail.makes_empty and tensor.device.where is Where.HOST
 
 
 def _may_be_host_scalar(tensor: Tensor) -> bool:

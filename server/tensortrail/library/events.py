@@ -81,6 +81,11 @@ class DevicesMixed(Event):
 
 
 @dataclass(eq=False)
+class SeenOnHost(Event):
+    """An operation all of whose tensors some caller keeps on the host."""
+
+
+@dataclass(eq=False)
 class HostOnlyCall(Event):
     tensor: Tensor
     what: str

@@ -6,7 +6,7 @@ from tensortrail.library.table import Call, op
 from tensortrail.values.conditions import negation, test_of
 from tensortrail.values.objects import DType
 from tensortrail.values.places import NOWHERE, Where
-from tensortrail.values.ranks import RankOf, Run, amount
+from tensortrail.values.ranks import Rank, RankOf, Run, amount
 from tensortrail.values.sizes import product
 from tensortrail.values.tensors import ASSUMED_LAYOUT, LAYOUT_DOUBTS, NUMPY, Tensor
 from tensortrail.values.unknown import Unknown, Value, number
@@ -50,7 +50,8 @@ def size(call: Call, x: Tensor, dim: Value) -> Value:
 
 @op("dim ndim ndimension", "input~")
 def rank(call: Call, x: Tensor) -> Value:
-    return length_of(x.shape)
+    length = length_of(x.shape)
+    return Rank(length) if isinstance(length, int) else length
 
 
 @op("numel nelement", "input~")

@@ -97,5 +97,7 @@ def read(context: Context, module: Instance, owned: Owned) -> Value:
     for guard, last in _moves(context, module):
         never_moved = last.time == 0 and tensor.device.where is Where.HOST
         follows = last.time >= owned.since or never_moved or tensor.device is WITH_ITS_MODULE
-        options.append((guard, tensor.on(last.device) if follows else tensor))
+        placed = tensor.on(last.device if follows else tensor.device)
+        placed.is_parameter = True  # assigned to another module, it is tied to this one
+        options.append((guard, placed))
     return join(options)

@@ -131,6 +131,8 @@ class Call:
     def fresh(self, sizes: Sequence[Extent], dtype: str | None = SAME, doubts: int = 0) -> Tensor:
         """A new contiguous tensor."""
         dtype = self.dtype if dtype is SAME else dtype
+        if (made := self.device.trail) and made.site is self.site:
+            made.makes_empty = 0 in sizes
         return Tensor(row_major(sizes), self.doubts | doubts, self.device, (object(),), dtype)
 
     def laid_out(

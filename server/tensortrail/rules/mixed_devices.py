@@ -54,7 +54,7 @@ class Padded(nn.Module):
 from collections.abc import Iterator
 
 from tensortrail.findings import Finding
-from tensortrail.library.events import DevicesMixed
+from tensortrail.library.events import DevicesMixed, SeenOnHost
 from tensortrail.rules import device_fixes
 from tensortrail.rules.device_words import origin, whereabouts
 from tensortrail.rules.scene import Scene
@@ -64,6 +64,7 @@ from tensortrail.values.trails import steps
 
 def findings(scene: Scene) -> Iterator[Finding]:
     causes = set()
+    on_host = {event.site for event in scene.events if isinstance(event, SeenOnHost)}
     groups = sorted(scene.by_site(DevicesMixed), key=lambda group: (not group[0].always, group[0].caller is not None))
     for event in (event for group in groups for event in group):
         stray, other = event.stray.tensor.device, event.other.tensor.device
@@ -72,7 +73,7 @@ def findings(scene: Scene) -> Iterator[Finding]:
         is_ours = scene.is_ours(event, trail) or (
             other.where is Where.CARD and scene.is_ours(event, steps(other.trail))
         )
-        if cause in causes or not is_ours:
+        if cause in causes or not is_ours or (other.where is Where.ARGUMENT and event.site in on_host):
             continue
         causes.add(cause)
         path = scene.stands_at(event).definition.path

@@ -59,6 +59,10 @@ class Run:
 Extent = Size | Run
 
 
+class Rank(int):
+    """A known rank. Unlike other numbers, those of two branches are kept apart, as code branches on them."""
+
+
 class RankOf:
     """What `x.dim()` gives for an open shape: its rank plus `extra`."""
 

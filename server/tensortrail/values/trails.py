@@ -29,6 +29,7 @@ class Step:
     previous: "Step | None" = None
     kind: str = ""  # what a fix needs to know: "factory", "attribute", ...
     length: int = 1
+    makes_empty: bool = False  # a tensor with no elements
     names: Names = ()  # what a fix here could name
 
 
