@@ -18,6 +18,14 @@ class Span:
     end_line: int
     end_column: int
 
+    def overlaps(self, other: "Span") -> bool:
+        """Touching counts."""
+        return (
+            self.path == other.path
+            and (self.line, self.column) <= (other.end_line, other.end_column)
+            and (other.line, other.column) <= (self.end_line, self.end_column)
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Edit:
@@ -49,6 +57,11 @@ class Finding:
     trail: tuple[TrailStep, ...] = ()  # from the cause to the failure
     fixes: tuple[Fix, ...] = ()  # best first
     call: Span | None = None  # the call in the checked file that leads to a finding in another file
+
+    def automatic_fix(self, *, unsafe: bool) -> Fix | None:
+        """The fix to apply without asking: the best safe one, or else, if allowed, the best other."""
+        certain = [fix for fix in self.fixes if not fix.guess]
+        return next((fix for fix in certain if fix.safe), certain[0] if unsafe and certain else None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,12 +21,6 @@ _MOST_ROUNDS = 10
 _CHANGED = "it changed while it was being checked"
 
 
-def fix_for(finding: Finding, *, unsafe: bool) -> Fix | None:
-    safe = (fix for fix in finding.fixes if fix.safe and not fix.guess)
-    others = (fix for fix in finding.fixes if unsafe and not fix.guess)
-    return next(safe, None) or next(others, None)
-
-
 class Fixer:
     """Make it before the check: it notes what the files hold, so as to notice a change meanwhile."""
 
@@ -86,7 +80,7 @@ class Fixer:
                 checker.check(possible_importers(fixable, files))
 
     def _fix_for(self, finding: Finding) -> Fix | None:
-        fix = fix_for(finding, unsafe=self._unsafe)
+        fix = finding.automatic_fix(unsafe=self._unsafe)
         return fix if fix and fix.edits and all(edit.span.path in self._editable for edit in fix.edits) else None
 
     def _choose(self) -> dict[Path, set[Edit]]:
@@ -133,11 +127,7 @@ class Fixer:
 
 
 def _collides(edit: Edit, others: Collection[Edit]) -> bool:
-    start, end = (edit.span.line, edit.span.column), (edit.span.end_line, edit.span.end_column)
-    return edit not in others and any(
-        (other.span.line, other.span.column) <= end and start <= (other.span.end_line, other.span.end_column)
-        for other in others
-    )
+    return edit not in others and any(edit.span.overlaps(other.span) for other in others)
 
 
 def _compiles(text: str) -> bool:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tensortrail.cli.fixing import fix_for
 from tensortrail.cli.terminal import counted
 from tensortrail.findings import Finding
 
@@ -23,5 +22,5 @@ def summary(findings: list[Finding], files: list[Path], fixed: int) -> Iterator[
 
 
 def _fixable(findings: list[Finding], files: set[Path], *, unsafe: bool) -> int:
-    fixes = (fix_for(finding, unsafe=unsafe) for finding in findings)
+    fixes = (finding.automatic_fix(unsafe=unsafe) for finding in findings)
     return sum(all(edit.span.path in files for edit in fix.edits) for fix in fixes if fix)

@@ -9,7 +9,7 @@ from lsprotocol import types
 from tensortrail.findings import Edit, Fix, Span, merge
 from tensortrail.lsp.diagnostics import Mark
 from tensortrail.lsp.documents import ClosedNotebook, TextFile
-from tensortrail.lsp.edits import overlap, safe_edits, workspace_edit
+from tensortrail.lsp.edits import safe_edits, workspace_edit
 from tensortrail.lsp.foreground import Foreground
 from tensortrail.lsp.projects import Project
 from tensortrail.lsp.session import Session
@@ -38,7 +38,7 @@ class Actions:
         actions: list[types.CodeAction] = []
         if _asked_for(QUICK_FIX, only):
             selection = _widened(file.span_of(uri, params.range), marks)
-            actions += (action for mark in marks if overlap(mark.span, selection) for action in self._quick_fixes(mark))
+            actions += (action for mark in marks if mark.span.overlaps(selection) for action in self._quick_fixes(mark))
         # Editors ask for every kind at each move of the cursor, so slow work waits until the user chooses it.
         can_defer = self._session.editor.resolves_edits and not only
         if _asked_for(FIX_ALL, only) and _safe_edits_in(file, uri, marks):
@@ -133,6 +133,6 @@ def _kind_name(kind: str) -> str:
 
 def _widened(selection: Span, marks: list[Mark]) -> Span:
     """To whole lines if it touches no finding: the word `view` is a small target for a cursor."""
-    if any(overlap(mark.span, selection) for mark in marks):
+    if any(mark.span.overlaps(selection) for mark in marks):
         return selection
     return replace(selection, column=1, end_line=selection.end_line + 1, end_column=0)

@@ -4,25 +4,17 @@ from collections.abc import Iterable
 
 from lsprotocol import types
 
-from tensortrail.findings import Edit, Finding, Span
+from tensortrail.findings import Edit, Finding
 from tensortrail.lsp.store import Store
-
-
-def overlap(one: Span, other: Span) -> bool:
-    """Touching counts."""
-    return one.path == other.path and all(
-        (first.line, first.column) <= (second.end_line, second.end_column)
-        for first, second in ((one, other), (other, one))
-    )
 
 
 def safe_edits(findings: Iterable[Finding]) -> list[Edit]:
     """Of each finding's best safe fix, unless it reaches into another file or runs into an earlier one."""
     chosen: list[Edit] = []
     for finding in findings:
-        fix = next((fix for fix in finding.fixes if fix.safe and not fix.guess), None)
+        fix = finding.automatic_fix(unsafe=False)
         new = [edit for edit in (fix.edits if fix else ()) if edit not in chosen]
-        if all(e.span.path == finding.span.path and not any(overlap(e.span, c.span) for c in chosen) for e in new):
+        if all(e.span.path == finding.span.path and not any(e.span.overlaps(c.span) for c in chosen) for e in new):
             chosen += new
     return chosen
 
