@@ -11,7 +11,7 @@ from tensortrail.project.lines import with_lf
 from tensortrail.syntax.masking import bracket_balance, mask
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
-_INDENTED = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]++\S")
+_INDENTED = re.compile(r"(?>(?:[ \t]*+(?:#.*)?\n)*)[ \t]++\S")
 _RUN_THEIR_CELL = frozenset({"capture", "debug", "prun", "time", "timeit"})
 _TARGETS = r"(?P<indent>[ \t]*+)(?P<targets>[\w.,()\[\] *]++=[ \t]*)?"
 _TIMED = re.compile(_TARGETS + r"(?P<magic>%time[ \t]+)(?!(?:for|while|if|with)\b)(?=\w)")

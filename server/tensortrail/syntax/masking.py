@@ -2,11 +2,13 @@
 
 import re
 
+# Groups are atomic, never possessive: early releases of Python 3.11 match `(?:...)*+` wrongly.
+# After a backslash no long string starts, or each of many such would be searched for its end in vain.
 _QUOTED = r"""
-    \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\"
-  | '''(?:[^'\\]++|\\.|'(?!''))*+'''
-  | "(?:[^"\\\n]++|\\.)*+"?
-  | '(?:[^'\\\n]++|\\.)*+'?
+    \"\"\"(?<!\\\"\"\") (?>(?:[^"\\]++|\\.|"(?!""))*) \"\"\"
+  | '''(?<!\\''') (?>(?:[^'\\]++|\\.|'(?!''))*) '''
+  | " (?>(?:[^"\\\n]++|\\.)*) "?
+  | ' (?>(?:[^'\\\n]++|\\.)*) '?
 """
 _NOT_CODE = re.compile(rf"\#[^\n]* | \\\n | {_QUOTED}", re.VERBOSE | re.DOTALL)
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
