@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from tests.corpus import VERSIONS
-from tests.measure import devices, marked, noise, views
+from tests.measure import devices, difference, marked, noise, views
 from tests.measure.mutation import LABELS
 
 
@@ -33,9 +33,13 @@ def main():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.add_argument("inputs", nargs="*", metavar=what, type=read, default=default, help="default: all of ours")
         command.add_argument("-v", "--verbose", action="store_true", help="list what lies behind the figures")
-        command.set_defaults(score=module.score)
+        command.set_defaults(run=lambda options, score=module.score: score(options.inputs, options.verbose))
+    command = commands.add_parser("diff", help=difference.__doc__, description=difference.__doc__)
+    command.add_argument("commit")
+    command.add_argument("packages", nargs="*", metavar="NAME[==VERSION]", default=list(VERSIONS))
+    command.set_defaults(run=lambda options: difference.show(options.commit, options.packages))
     options = parser.parse_args()
-    options.score(options.inputs, options.verbose)
+    options.run(options)
 
 
 if __name__ == "__main__":

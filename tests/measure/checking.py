@@ -18,8 +18,8 @@ class Reported:
     route: frozenset[tuple[str, int]]  # path and line of the finding and of each step of its trail
 
 
-def check(root, *paths):
-    command = shlex.split(os.environ.get("TENSORTRAIL", "")) or [sys.executable, "-P", "-m", "tensortrail"]
+def check(root, *paths, command=None):
+    command = command or shlex.split(os.environ.get("TENSORTRAIL", "")) or [sys.executable, "-P", "-m", "tensortrail"]
     options = ["--check", "--no-cache", "--output-format", "json"]
     done = subprocess.run([*command, *options, *paths], cwd=root, capture_output=True, text=True)
     if done.returncode not in (0, 1):
