@@ -1,6 +1,6 @@
 """What a check gives back. Cheap to import, so that a cached run need not load the analyser."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -39,6 +39,8 @@ class Fix:
     safe: bool
     edits: tuple[Edit, ...]  # may lie in another file than the finding
     guess: bool = False  # one of several meanings: the user must choose, so not even --unsafe-fixes applies it
+    undecided: bool = False  # this run neither shows it to be safe nor speaks against it
+    unless: tuple[str, ...] = ()  # doubts that make it unsafe, whichever run raises them
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,7 @@ class Finding:
     trail: tuple[TrailStep, ...] = ()  # from the cause to the failure
     fixes: tuple[Fix, ...] = ()  # best first
     call: Span | None = None  # the call in the checked file that leads to a finding in another file
+    unless: tuple[str, ...] = ()  # doubts that make an error a warning
 
     def automatic_fix(self, *, unsafe: bool) -> Fix | None:
         """The fix to apply without asking: the best safe one, or else, if allowed, the best other."""
@@ -72,14 +75,15 @@ class Report:
     read: frozenset[Path] = frozenset()  # every file that the result rests on
     absent: frozenset[Path] = frozenset()  # paths that an import looked for in vain
     faults: tuple[str, ...] = ()  # tracebacks of our own faults; each also gave a not-analysed finding
+    doubts: frozenset[str] = frozenset()  # what it holds against other runs' errors and fixes
 
 
-def merge(findings: Iterable[Finding]) -> list[Finding]:
+def merge(findings: Iterable[Finding], doubts: Collection[str] = ()) -> list[Finding]:
     """One finding for each mistake, in file order, whatever order the runs came in."""
     groups: dict[tuple[Span, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.span, finding.rule), []).append(finding)
-    merged = [_best(groups[key]) for key in sorted(groups)]
+    merged = [_best(groups[key], doubts) for key in sorted(groups)]
     # A tensor left on the host is one mistake, however many lines it goes on to break.
     by_cause: dict[object, Finding] = {}
     for finding in sorted(merged, key=lambda f: f.severity != "error"):
@@ -89,10 +93,21 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(by_cause.values(), key=lambda f: (f.span, f.rule))
 
 
-def _best(group: list[Finding]) -> Finding:
-    best = min(group, key=lambda f: (f.severity != "error", len(f.trail), f.message, repr(f)))
-    # A fix is safe only where every run that reached the line agrees.
-    agreed = set.intersection(*({fix.edits for fix in f.fixes if fix.safe} for f in group))
-    doubted = {fix.edits for f in group for fix in f.fixes if fix.guess}
-    fixes = (replace(fix, safe=fix.edits in agreed, guess=fix.edits in doubted) for fix in best.fixes)
-    return replace(best, fixes=tuple(fixes))
+def _best(group: list[Finding], doubts: Collection[str]) -> Finding:
+    best = min(
+        group,
+        key=lambda f: (f.severity != "error", not any(fix.safe for fix in f.fixes), len(f.trail), f.message, repr(f)),
+    )
+    offered = [fix for finding in group for fix in finding.fixes]
+    fixes = tuple(_agreed(fix, [other for other in offered if other.edits == fix.edits], doubts) for fix in best.fixes)
+    is_doubted = any(doubt in doubts for doubt in best.unless)
+    return replace(best, severity="warning" if is_doubted else best.severity, fixes=fixes)
+
+
+def _agreed(fix: Fix, opinions: list[Fix], doubts: Collection[str]) -> Fix:
+    """It is safe where one run shows that, and no other speaks against it."""
+    unless = tuple(sorted({doubt for other in opinions for doubt in other.unless}))
+    is_refuted = any(doubt in doubts for doubt in unless) or not all(o.safe or o.undecided for o in opinions)
+    is_safe = not is_refuted and any(other.safe for other in opinions)
+    is_guess = any(other.guess for other in opinions)
+    return replace(fix, safe=is_safe, guess=is_guess, undecided=not (is_safe or is_refuted), unless=unless)

@@ -42,18 +42,66 @@ PROGRAMS = {
     """,
 }
 
+UNSURE = {
+    "the batch axis": "F.softmax(torch.rand(2, 3, 4))",
+    "attention heads": "q = torch.rand(2, 3, 4, 5)\nF.softmax(q @ q.transpose(-1, -2))",
+    "unknown rank": "def f(x):\n    return F.softmax(x)",
+    "two ranks": "layer = nn.Softmax()\nlayer(torch.rand(3))\nlayer(torch.rand(2, 3))",
+    "a convolution of unknown rank": "def f(x, w):\n    return F.softmax(F.conv2d(x, w))",
+    "channels moved away": "F.softmax(nn.Conv2d(3, 3, 1)(torch.rand(2, 3, 3, 3)).permute(0, 2, 3, 1))",
+    "an operand of any rank": "def f(bias):\n    return F.softmax(torch.rand(2, 3) + bias)",
+    "a rank learnt afterwards": """
+        def f(x):
+            p = F.softmax(x)
+            if x.dim() == 1:
+                return p
+            b, c = x.shape
+    """,
+    "a rank learnt in a loop": """
+        def f(x, steps):
+            for _ in steps:
+                b, c = x.shape
+            return F.softmax(x)
+    """,
+    "a rank learnt past a helper's return": """
+        def note(x, is_quiet):
+            if is_quiet:
+                return
+            b, c = x.shape
+        def f(x, is_quiet):
+            note(x, is_quiet)
+            return F.softmax(x)
+    """,
+    "a rank that grows in a loop": """
+        def f(steps):
+            x = torch.rand(2, 3)
+            for _ in steps:
+                x = F.softmax(x)[None]
+    """,
+    "an annotation that is prose": """
+        from typing import Annotated
+        def f(x: Annotated[torch.Tensor, "attention scores"]):
+            return F.softmax(x)
+    """,
+    "any number of unnamed axes": """
+        from jaxtyping import Float
+        def f(x: Float[torch.Tensor, "_*batch classes"]):
+            return F.softmax(x)
+    """,
+}
+
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program(name):
     check(PROGRAMS[name])
 
 
-@pytest.mark.parametrize("shape", [(5,), (2, 5), (2, 3, 4, 5)])
+@pytest.mark.parametrize("made", ["torch.rand(5)", "torch.rand(2, 5)", "nn.Conv2d(3, 4, 1)(torch.rand(2, 3, 4, 5))"])
 @pytest.mark.parametrize(
     "call", ["F.softmax(x)", "F.log_softmax((x), dim=None)", "nn.Softmin()(x)", "F.softmax(x, None)"]
 )
-def test_the_safe_fix_keeps_the_values(shape, call):
-    text = program(f"torch.manual_seed(0)\nx = torch.rand({shape})\nresult = {call}")
+def test_the_safe_fix_keeps_the_values(made, call):
+    text = program(f"torch.manual_seed(0)\nx = {made}\nresult = {call}")
     [finding] = findings(text)
     [fix] = finding.fixes
     assert fix.safe
@@ -62,16 +110,12 @@ def test_the_safe_fix_keeps_the_values(shape, call):
 
 
 @pytest.mark.parametrize(
-    "source",
-    [
-        "F.softmax(torch.rand(2, 3, 4))",
-        "def f(x):\n    return F.softmax(x)",
-        "layer = nn.Softmax()\nlayer(torch.rand(3))\nlayer(torch.rand(2, 3))",
-    ],
-    ids=["the batch axis", "unknown rank", "two ranks"],
+    "name",
+    UNSURE,
 )
-def test_otherwise_the_user_must_choose(source):
-    [finding] = findings(program(source))
+def test_otherwise_the_user_must_choose(name):
+    [finding] = findings(program(UNSURE[name]))
+    assert finding.fixes[0].edits[0].text.endswith("dim=1" if "convolution" in name else "dim=-1")
     assert len(finding.fixes) == 3
     assert all(fix.guess and not fix.safe for fix in finding.fixes)
 

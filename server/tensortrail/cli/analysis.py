@@ -26,7 +26,8 @@ class Analyser:
         except Exception:
             self._workspaces.pop(project.root, None)
             return without_report(path, "tensortrail failed on it", fault=traceback.format_exc())
-        return Outcome(report.findings, _names({path, *report.read}), _names(report.absent), report.faults)
+        read = _names({path, *report.read})
+        return Outcome(report.findings, read, _names(report.absent), report.faults, tuple(report.doubts))
 
     def _workspace(self, project: Project) -> Workspace:
         if project.root not in self._workspaces:

@@ -58,7 +58,9 @@ class Checker:
 
     def merged(self) -> list[Finding]:
         caused = {(f.span, f.rule) for file in self.files for f in self._outcomes[file].findings}
-        return merge(f for outcome in self._outcomes.values() for f in outcome.findings if (f.span, f.rule) in caused)
+        outcomes = self._outcomes.values()
+        doubts = {doubt for outcome in outcomes for doubt in outcome.doubts}
+        return merge((f for outcome in outcomes for f in outcome.findings if (f.span, f.rule) in caused), doubts)
 
     def findings(self) -> list[Finding]:
         """What the settings, the suppressions and the baseline leave."""

@@ -16,6 +16,7 @@ from tensortrail.library.events import (
     DevicesMixed,
     Event,
     HostOnlyCall,
+    MoveDropped,
     SeenOnHost,
     Softmax,
     SuppliedView,
@@ -28,6 +29,7 @@ from tensortrail.project.reach import Reach
 from tensortrail.project.traits import MOVES, STRIDES, own_traits
 from tensortrail.rules.catalogue import RULES
 from tensortrail.rules.not_analysed import not_analysed
+from tensortrail.rules.safety import raised_doubts
 from tensortrail.syntax.definitions import Definition, with_members
 from tensortrail.syntax.parsing import Problem, syntax_problem
 from tensortrail.syntax.sites import Site
@@ -42,6 +44,7 @@ _MOST_REMEMBERED_FILES = 40
 @dataclass(slots=True)
 class _Result:
     events: list[Event]
+    doubts: set[str]
     tensors: dict[Site, list[Tensor | None]]
     outlines: dict[Path, int | None]
     definitions: list[Definition]  # those that were run
@@ -110,7 +113,8 @@ class Workspace:
         guarded(lambda: findings.extend(_syntax_findings(module, results)), 1)
         read = frozenset({path}.union(footprint.glanced, *(result.read for result in results)))
         absent = frozenset(footprint.absent.union(*(result.absent for result in results)))
-        return Report(_selected(merge(findings), rules), read, absent, tuple(faults))
+        doubts = frozenset(raised_doubts(module, events)).union(*(result.doubts for result in results))
+        return Report(_selected(merge(findings, doubts), rules), read, absent, tuple(faults), doubts)
 
     def hover(self, path: Path, line: int, column: int, cancelled: Callable[[], bool] = _never) -> Description | None:
         module = self._project.read(path)
@@ -157,7 +161,8 @@ class Workspace:
         if known and self._still_holds(known):
             return known
         machine = (Observer if self._interactive else Machine)(self._project, self._reach, cancelled)
-        events = Runner(machine, module, unit).run()
+        runner = Runner(machine, module, unit)
+        events = runner.run()
         footprint = machine.footprint
         outlines = {
             path: read.outline if read and self._interactive else None for path, read in footprint.modules.items()
@@ -165,6 +170,7 @@ class Workspace:
         tensors = machine.tensors if isinstance(machine, Observer) else {}
         result = _Result(
             events,
+            runner.doubts,
             tensors,
             outlines,
             [*machine.parsed, *machine.skipped],
@@ -222,7 +228,7 @@ def _may_be_reported(event: Event, rules: frozenset[str]) -> bool:
         return "view-of-argument" in rules or bool(event.tensor.supply and event.tensor.supply.is_gradient)
     if isinstance(event, Softmax):
         return event.dim is None or event.batch_evidence is not None
-    return not isinstance(event, (ViewAccepted, SeenOnHost))
+    return not isinstance(event, (ViewAccepted, SeenOnHost, MoveDropped))
 
 
 def _syntax_findings(module: Module, results: list[_Result]) -> list[Finding]:

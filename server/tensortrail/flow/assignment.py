@@ -2,12 +2,26 @@
 
 import re
 
-from tensortrail.flow import attributes, calls, containers, iteration, names, operators, subscripts, torch_modules
-from tensortrail.flow.machine import Machine, evaluates, executes
+from tensortrail.flow import (
+    attributes,
+    calls,
+    containers,
+    iteration,
+    names,
+    operators,
+    sharing,
+    subscripts,
+    torch_modules,
+)
+from tensortrail.flow.machine import Exit, Machine, evaluates, executes
+from tensortrail.library.events import MoveDropped
 from tensortrail.library.table import RESHAPES_IN_PLACE, is_tensor
 from tensortrail.syntax import ir
+from tensortrail.syntax.sites import Site
+from tensortrail.values.conditions import ALWAYS
+from tensortrail.values.memory import held
 from tensortrail.values.objects import Arguments, Choice, DictValue, Instance, ListValue
-from tensortrail.values.places import Where
+from tensortrail.values.places import Device, Where
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import Tensor
 from tensortrail.values.unknown import Unknown, Value
@@ -22,10 +36,13 @@ def assign(m: Machine, target: ir.Node, value: Value) -> None:
             _name_size(m, target, value)
         m.observe(target, value)
     if isinstance(target, ir.Name):
+        m.frame.names_met.add(target)
         names.bind_name(m, target.name, value)
     elif isinstance(target, ir.Attribute):
         owner = m.evaluate(target.owner)
+        sharing.lose(m, value)
         if target.name == "data" and isinstance(owner, (Tensor, Choice)) and isinstance(target.owner, _TARGETS):
+            m.context.memory.write(owner)
             assign(m, target.owner, value)
         else:
             attributes.set_attribute(m, owner, target.name, value, m.site(target))
@@ -33,9 +50,10 @@ def assign(m: Machine, target: ir.Node, value: Value) -> None:
         subscripts.set_item(m, m.evaluate(target.owner), m.evaluate(target.index), value, m.site(target))
     elif isinstance(target, ir.Display):
         star = next((index for index, item in enumerate(target.items) if isinstance(item, ir.Starred)), None)
-        for item, part in zip(
-            target.items, iteration.unpacked(m, value, len(target.items), star, m.site(target)), strict=True
-        ):
+        parts = iteration.unpacked(m, value, len(target.items), star, m.site(target))
+        if m.context.memory.copies:
+            m.context.memory.lose_unless_kept(value, parts)
+        for item, part in zip(target.items, parts, strict=True):
             assign(m, item.value if isinstance(item, ir.Starred) else item, m.state.narrow(part))
 
 
@@ -66,6 +84,8 @@ def _augmented(m: Machine, node: ir.AugmentedAssign) -> None:
     if isinstance(old, ListValue) and node.operator == "add":
         containers.extend(m, old, iteration.elements(m, operand, m.site(node)))
         return
+    if not isinstance(old, Tensor):
+        m.context.memory.write(old)
     if isinstance(old, Unknown) and not old.is_number and is_tensor(operand):
         old = m.context.tensor(old) if old.device else old
     new = operators.binary(m, node.operator, old, operand, m.site(node), in_place=True)
@@ -84,22 +104,37 @@ def _delete(m: Machine, node: ir.Delete) -> None:
 
 
 @executes(ir.Evaluate)
-def _evaluate(m: Machine, node: ir.Evaluate) -> None:
-    result = calls.evaluate_call(m, node.value, True) if isinstance(node.value, ir.Call) else m.evaluate(node.value)
-    m.observe(node.value, result)
-    method = node.value.callee if isinstance(node.value, ir.Call) else None
-    if not isinstance(method, ir.Attribute) or not isinstance(method.owner, _TARGETS):
+def _evaluate(m: Machine, node: ir.Evaluate) -> Exit:
+    call = node.value
+    if not isinstance(call, ir.Call):
+        m.evaluate(call)
+        return None
+    receiver, arguments = calls.operands(m, call)
+    result = calls.invoke(m, call, receiver, arguments, is_result_unused=True)
+    m.observe(call, result)
+    method = call.callee
+    if isinstance(method, ir.Attribute) and isinstance(method.owner, _TARGETS):
+        if method.name.endswith("_") and method.name[:-1] in RESHAPES_IN_PLACE:
+            assign(m, method.owner, result)
+        elif method.name in ("to", "cuda") and isinstance(method.owner, ir.Name):
+            _note_dropped_move(m, method.owner.name, receiver, arguments, result, m.site(call))
+    return "raise" if result is calls.NO_RETURN else None
+
+
+def _note_dropped_move(m: Machine, name: str, kept: Value, arguments: Arguments, result: Value, site: Site) -> None:
+    tensor = kept.tensor if isinstance(kept, Unknown) else kept
+    if not isinstance(tensor, Tensor) or tensor.device.where is not Where.HOST:
         return
-    if method.name.endswith("_") and method.name[:-1] in RESHAPES_IN_PLACE:
-        assign(m, method.owner, result)
-    elif method.name in ("to", "cuda") and isinstance(method.owner, ir.Name):
-        kept = m.evaluate(method.owner)
-        tensor = kept.tensor if isinstance(kept, Unknown) else kept
-        if isinstance(tensor, Tensor) and tensor.device.where is Where.HOST:
-            step = m.context.step(
-                tensor.device.trail, m.site(node.value), "returns a moved copy, which is dropped", "dropped"
-            )
-            if isinstance(kept, Unknown):
-                kept.tensor = tensor.on(tensor.device.via(step))
-            else:
-                names.bind_name(m, method.owner.name, tensor.on(tensor.device.via(step)))
+    options = result.options if isinstance(result, Choice) else ((ALWAYS, result),)
+    given = [*arguments.positional, *(value for key, value in arguments.keywords.items() if key != "non_blocking")]
+    only_moves = not arguments.is_open and all(isinstance(value, (Device, str)) for value in held(tuple(given)))
+    event = MoveDropped(site, [(g, moved.device) for g, moved in options if isinstance(moved, Tensor)], only_moves)
+    event.copy = m.context.memory.watch(tensor)
+    m.context.emit(event)
+    step = m.context.step(tensor.device.trail, site, "returns a moved copy, which is dropped", "dropped")
+    marked = tensor.on(tensor.device.via(step))
+    marked.storages += (event.copy,)
+    if isinstance(kept, Unknown):
+        kept.tensor = marked
+    else:
+        names.bind_name(m, name, marked)

@@ -2,7 +2,7 @@
 
 from tensortrail.flow import calls, classes, lifetimes, names, torch_modules
 from tensortrail.flow.machine import Machine, evaluates
-from tensortrail.library import dispatch, layers, placement
+from tensortrail.library import dispatch, layers, placement, readers
 from tensortrail.library.inspection import PROPERTIES
 from tensortrail.library.table import OPS, apply, is_tensor
 from tensortrail.project.imports import Package
@@ -77,6 +77,8 @@ def _of_tensor_or_unknown(m: Machine, owner: Tensor | Unknown | Product, name: s
         # Code tells a parameter from the plain tensor that stands in for one this way.
         return Unknown(name) if not owner.device.trail or owner.device.trail.kind != "attribute" else False
     if isinstance(owner, Tensor):
+        if name not in readers.PLAIN_ATTRIBUTES:
+            m.context.memory.lose(owner)
         # Or a batch or a model, which we took for a tensor when it was moved.
         return Method(owner, name) if dispatch.method_named(name, False) else Unknown(name).on(owner.device)
     if name == "dtype":
@@ -87,7 +89,7 @@ def _of_tensor_or_unknown(m: Machine, owner: Tensor | Unknown | Product, name: s
         return NOWHERE
     part = owner.part(name)
     if isinstance(part, Unknown) and not part.name:
-        part.name = name
+        part.name, part.via = name, (*owner.via[-2:], name)
     return part
 
 
@@ -145,13 +147,13 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, site: Site)
             value = unclear()
         if owner.pending and not isinstance(value, (Unknown, str, int, float, DictValue)):
             owner.pending()
-        if isinstance(value, Tensor):
-            m.context.write_to(value, for_ever=True)  # whoever holds the object may
         if owner.is_module:
             value = _stored_by_module(m, owner, name, value, site)
         m.state.write(owner.attributes, name, value)
     else:
-        if isinstance(owner, Unknown):
+        if isinstance(owner, Tensor):
+            m.context.memory.lose(owner)
+        elif isinstance(owner, Unknown):
             owner.part(name)
             assert owner.parts is not None
             owner.parts[name] = Unknown(name)

@@ -11,11 +11,13 @@ from tensortrail.flow import (
     functions,
     iteration,
     lifetimes,
+    sharing,
     torch_modules,
 )
 from tensortrail.flow.machine import Machine, evaluates
-from tensortrail.library import dispatch
+from tensortrail.library import dispatch, readers
 from tensortrail.library.devices import note_host_use
+from tensortrail.library.sharing import CALLED_OBJECT
 from tensortrail.library.table import Op, apply, is_tensor
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
@@ -46,28 +48,49 @@ _COMMON_METHODS = frozenset(
     "add sub copy log sort select take new fill normal uniform random type data index where item pad".split()
 )
 _MODEL_NAME = re.compile(r"(?:\w*_)?(?:model|net|network)|net[A-Z]")
+NO_RETURN = Unknown()
+_EXITS = frozenset(("builtins.exit", "builtins.quit", "sys.exit", "os._exit"))
 _LOOK_ONLY = ("builtins.", "torch.save", "torch.optim.", "torch.nn.utils.clip", "torch.onnx.", "logging.", "wandb.")
 
 
 @evaluates(ir.Call)
 def _call(m: Machine, node: ir.Call) -> Value:
-    return evaluate_call(m, node, False)
+    return invoke(m, node, *operands(m, node), is_result_unused=False)
 
 
-def evaluate_call(m: Machine, node: ir.Call, is_result_unused: bool) -> Value:
+def operands(m: Machine, node: ir.Call) -> tuple[Value, Arguments]:
+    """The callee, or the receiver of a method, and the arguments."""
     target = node.callee
-    first = m.evaluate(target.owner if isinstance(target, ir.Attribute) else target)
-    arguments, site = _arguments(m, node), m.site(node)
+    return m.evaluate(target.owner if isinstance(target, ir.Attribute) else target), _arguments(m, node)
+
+
+def invoke(m: Machine, node: ir.Call, first: Value, arguments: Arguments, is_result_unused: bool) -> Value:
+    target, site = node.callee, m.site(node)
     m.is_result_unused = is_result_unused
     if not isinstance(target, ir.Attribute):
-        return call(m, first, arguments, site)
-    result = call_method(m, first, target.name, arguments, site)
+        return _by_name(m, call(m, first, arguments, site), arguments, first, _name_of(first))
+    result = _by_name(m, call_method(m, first, target.name, arguments, site), arguments, first, target.name)
     if (
         target.name == "get"
         and isinstance(result, Unknown)
         and isinstance(default := arguments.get(1, "default"), (FunctionValue, ClassValue))
     ):
         return any_of([default, result])  # a registry that we cannot read, with a fallback that we can
+    return result
+
+
+def _name_of(callee: Value) -> str:
+    if isinstance(callee, Bound):
+        return _name_of(callee.callee)
+    return callee.definition.name if isinstance(callee, FunctionValue) else getattr(callee, "name", "")
+
+
+def _by_name(m: Machine, result: Value, arguments: Arguments, callee: Value, name: str) -> Value:
+    """An unknown result may be what any function of that name returns."""
+    if isinstance(result, Unknown) and not result.via:
+        result.via = (*getattr(callee, "via", ())[-1:], name)
+        result.via += (CALLED_OBJECT,) if isinstance(callee, (Unknown, Instance)) else ()
+        m.context.memory.note_taker(tuple(arguments.values()), result.via)
     return result
 
 
@@ -129,13 +152,19 @@ def _unknown_method(m: Machine, receiver: Value, name: str, arguments: Arguments
             added = (
                 arguments.positional[:1] if name == "append" else iteration.elements(m, arguments.positional[0], site)
             )
+            sharing.lose(m, tuple(added))
             receiver.part(ITEMS)
             assert receiver.parts is not None
             receiver.parts[ITEMS] = tuple(added)
             return None
-    if isinstance(receiver, Tensor) and name.endswith("_"):
-        m.context.write_to(receiver)
-        return receiver
+    if name.endswith("_") and not name.startswith("_"):
+        m.context.memory.write(receiver)
+        if isinstance(receiver, Tensor):
+            sharing.lose(m, tuple(arguments.values()))
+            return receiver
+    if dispatch.is_array(receiver) and name in readers.ARRAY_READERS and "out" not in arguments.keywords:
+        return Unknown()
+    sharing.lose(m, receiver)
     result = unknown_call(m, arguments, site)
     result.unclear_layout |= (
         not receiver.is_plain if isinstance(receiver, Tensor) else getattr(receiver, "unclear_layout", False)
@@ -191,8 +220,14 @@ def _call_modelled_method(m: Machine, method: Method, arguments: Arguments, site
 
 def _call_external(m: Machine, callee: External, arguments: Arguments, site: Site) -> Value:
     name = callee.name
+    if name in _EXITS:
+        return NO_RETURN
+    only_reads = readers.only_reads(name, len(arguments.positional), frozenset(arguments.keywords))
     if builtin := builtins.BUILTINS.get(name):
-        return builtin(m, arguments, site)
+        result = builtin(m, arguments, site)
+        if m.context.memory.copies and not only_reads:
+            m.context.memory.lose_unless_kept(tuple(arguments.values()), result)
+        return result
     if torch_modules.is_module_class(name):
         module = classes.new_instance(m, callee, site)
         torch_modules.call_method(m, module, name, "__init__", arguments, site)
@@ -206,8 +241,10 @@ def _call_external(m: Machine, callee: External, arguments: Arguments, site: Sit
     if EXPECTS_FAILURE.fullmatch(method):
         return _expecting_failure(arguments)
     if name.startswith(_LOOK_ONLY):
+        if not only_reads:
+            sharing.lose(m, tuple(arguments.values()))
         return Unknown()
-    result = unknown_call(m, arguments, site)
+    result = unknown_call(m, arguments, site, only_reads=only_reads)
     result.unclear_layout |= name.startswith(("torch.", "numpy.", "einops."))
     return result
 
@@ -219,17 +256,22 @@ def _as_hint(device: Device | None) -> Device | None:
     return device if device and device.where in MOVABLE else None
 
 
-def unknown_call(m: Machine, arguments: Arguments, site: Site, is_layer: bool = False) -> Unknown:
+def unknown_call(
+    m: Machine, arguments: Arguments, site: Site, is_layer: bool = False, only_reads: bool = False
+) -> Unknown:
     """A layer that we cannot see is taken to leave its input's device as it is."""
     result, is_from_tensors = Unknown(), False
+    if not only_reads:
+        m.context.memory.lose(tuple(arguments.values()))
+        m.context.memory.write_anywhere()
     for given in arguments.values():
         for value in lifetimes.contents(m, given):
             if isinstance(value, Tensor):
                 result.unclear_layout |= not value.is_plain
                 is_from_tensors = True
                 note_host_use(m.context, value.device)
-                if m.is_result_unused:
-                    m.context.write_to(value)  # a kernel, called for its effect
+                if m.is_result_unused and not only_reads:
+                    m.context.memory.write(value)  # a kernel, called for its effect
             elif isinstance(value, Unknown):
                 result.unclear_layout |= value.unclear_layout
             if isinstance(value, (Tensor, Unknown)) and is_layer and not result.device:

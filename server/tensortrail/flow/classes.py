@@ -3,7 +3,7 @@
 import re
 from itertools import chain
 
-from tensortrail.flow import calls, lifetimes, names, torch_modules
+from tensortrail.flow import calls, lifetimes, names, sharing, torch_modules
 from tensortrail.flow.machine import Frame, Machine, evaluates
 from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition
@@ -215,6 +215,7 @@ def _record(m: Machine, kind: ClassValue, arguments: Arguments, site: Site) -> V
         if member.kind == "statement" and (found := _FIELD.match(member.code)) and found[0].endswith(":")
     ]
     given = dict(zip(dict.fromkeys(fields), arguments.positional, strict=False)) | arguments.keywords
+    sharing.lose(m, tuple(given.values()))
     if "NamedTuple" in kind.definition.code:
         return Fields(tuple(fields), tuple(given.get(name, Unknown(name)) for name in fields))
     instance = new_instance(m, kind, site)

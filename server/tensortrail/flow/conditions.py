@@ -35,7 +35,10 @@ def decide(m: Machine, node: ir.Node) -> Truth:
         left = flip(decide(m, node.left))
         if isinstance(left, bool):
             return decide(m, node.right) if left else flip(False)
-        return flip(both(left, flip(m.state.under(left.if_true, lambda: decide(m, node.right)))))
+        evidence = m.state.evidence_mark()
+        right = m.state.under(left.if_true, lambda: decide(m, node.right))
+        m.state.doubt_since(evidence)
+        return flip(both(left, flip(right)))
     return truth(m, m.evaluate(node))
 
 

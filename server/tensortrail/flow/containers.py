@@ -1,6 +1,6 @@
 """Lists, tuples, dicts and strings."""
 
-from tensortrail.flow import calls, iteration, subscripts
+from tensortrail.flow import calls, iteration, sharing, subscripts
 from tensortrail.flow.machine import Machine, evaluates
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
@@ -28,6 +28,8 @@ def _dict_display(m: Machine, node: ir.DictDisplay) -> Value:
         else:
             name = m.evaluate(key)
             made.store[name if isinstance(name, subscripts.KEYS) else OTHERS] = m.evaluate(value)
+    if m.context.memory.copies:
+        m.context.memory.lose(made)
     return made
 
 
@@ -68,10 +70,13 @@ def _may_be_overwritten(m: Machine, mapping: DictValue) -> None:
 
 
 def extend(m: Machine, target: ListValue, added: Items) -> None:
+    sharing.lose(m, added)
     m.state.write(target.store, ITEMS, iteration.bounded((*(m.state.items(target) or ()), *added)))
 
 
 def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments, site: Site) -> Value:
+    if not isinstance(receiver, str) and m.context.memory.copies:
+        m.context.memory.lose((receiver, *arguments.values()))
     if isinstance(receiver, DictValue):
         return _dict_method(m, receiver, name, arguments, site)
     if isinstance(receiver, ListValue):

@@ -51,12 +51,15 @@ def _exception_names(node: ir.Node | None) -> set[str]:
     return {getattr(node, "name", "") if node else "BaseException"}
 
 
-def _expecting(m: Machine, failures: frozenset[str], is_guarded: bool, body: Sequence[ir.Node]) -> Exit:
+def _expecting(
+    m: Machine, failures: frozenset[str], is_guarded: bool, is_caught: bool, body: Sequence[ir.Node]
+) -> Exit:
     context = m.context
-    outer = context.expected, context.is_guarded
+    outer = context.expected, context.is_guarded, context.is_caught
     context.expected, context.is_guarded = context.expected | failures, context.is_guarded or is_guarded
+    context.is_caught |= is_caught
     ending = m.run(body)
-    context.expected, context.is_guarded = outer
+    context.expected, context.is_guarded, context.is_caught = outer
     return ending
 
 
@@ -74,7 +77,9 @@ def _try(m: Machine, node: ir.Try) -> Exit:
 
     def attempt() -> Exit:
         failures = _OUR_FAILURES if is_fallback else _OUR_FAILURES & caught
-        return _expecting(m, failures, bool(caught & _CATCH_ALL), node.body) or m.run(node.orelse)
+        return _expecting(m, failures, bool(caught & _CATCH_ALL), bool(caught & _CATCH_ALL), node.body) or m.run(
+            node.orelse
+        )
 
     fallbacks = [body for names, body in recovering if not names <= {"ImportError", "ModuleNotFoundError"}]
     if fallbacks:
@@ -86,7 +91,8 @@ def _try(m: Machine, node: ir.Try) -> Exit:
 
 
 def _only_raises(body: list[ir.Node]) -> bool:
-    return len(body) == 1 and isinstance(body[0], ir.Jump) and body[0].kind == "raise"
+    is_straight = not any(ir.blocks(node) or isinstance(node, ir.Return) for node in body)
+    return is_straight and any(isinstance(node, ir.Jump) and node.kind == "raise" for node in body)
 
 
 @executes(ir.With)
@@ -107,7 +113,7 @@ def _with(m: Machine, node: ir.With) -> Exit:
         if target:
             assignment.assign(m, target, Unknown())
     is_set_here = context.default_device is not default_device
-    ending = _expecting(m, _OUR_FAILURES if expects else frozenset(), False, node.body)
+    ending = _expecting(m, _OUR_FAILURES if expects else frozenset(), False, False, node.body)
     if is_set_here:
         context.default_device = default_device
     return None if expects else ending

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
-from tensortrail.flow import calls, classes, functions, names, parameters, torch_modules
+from tensortrail.flow import calls, classes, functions, names, parameters, sharing, torch_modules
 from tensortrail.flow.machine import Frame, Machine
 from tensortrail.flow.starts import FARTHEST_VIEW, Unit
 from tensortrail.library import placement
@@ -13,7 +14,8 @@ from tensortrail.library.events import Event
 from tensortrail.project.modules import Module
 from tensortrail.project.traits import OPEN_VIEWS, VIEWS
 from tensortrail.syntax import ir
-from tensortrail.syntax.definitions import Definition
+from tensortrail.syntax.definitions import Definition, with_members
+from tensortrail.syntax.parsing import syntax_problem
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import ALWAYS
 from tensortrail.values.layouts import row_major
@@ -34,6 +36,7 @@ class Runner:
     def __init__(self, m: Machine, module: Module, unit: Unit) -> None:
         self.m, self.module, self.unit = m, module, unit
         self.events: list[Event] = []
+        self.doubts: set[str] = set()
         m.footprint.modules[module.path] = module
         m.frame = Frame(unit.owner or unit.starts[0], Scope(m.globals_of(module.path), None))
         m.context.picks_cards = "set_device" in module.text or "cuda.device(" in module.text
@@ -70,12 +73,22 @@ class Runner:
                     )
                     m.state.attempt(ALWAYS, lambda: self._function(closure, None, is_public=False))  # noqa: B023
                     m.context.is_guarded = False
-            self.events += conclude(m.context)
+            is_broken = any(parsed.problem for parsed in m.parsed.values()) or self._is_cut_off()
+            for event in conclude(m.context):
+                event.skipped_statements = is_broken
+                self.events.append(event)
+            self.doubts |= m.context.memory.touched_names
             m.finish_run()
 
         m.context.begin_run()
         m.fuel, m.floor, m.closures = fuel, 0, []
         m.state.attempt(ALWAYS, run)
+
+    def _is_cut_off(self) -> bool:
+        """A line that does not parse may have ended a definition early, and left its rest to the next."""
+        following = dict(pairwise(with_members(self.module.definitions))) if self.m.context.events else {}
+        after = (following.get(definition) for definition in self.m.parsed)
+        return any(other and other.kind == "statement" and syntax_problem(other) for other in after)
 
     def _script(self) -> None:
         m = self.m
@@ -87,6 +100,10 @@ class Runner:
             elif definition in starts:
                 m.frame, m.fuel = Frame(definition, scope), max(m.fuel, _FUEL // 2)
                 m.run(m.body_of(definition))
+                if m.context.memory.copies:
+                    sharing.note_unseen_uses(m, m.body_of(definition))
+        for name, value in scope.variables.items() if m.context.memory.copies else ():
+            m.context.memory.name_global(value, self.module.path, str(name))
 
     def _class(
         self, kind: ClassValue, starts: tuple[Definition, ...] | None, start: Callable[[calls.Action], object]
@@ -173,7 +190,9 @@ class Runner:
             leading = [keywords.pop(p.name, None) for p in node.positional[len(first) :]]
             arguments = Arguments([*first, *leading, *rest], keywords, is_open=True)
             parameters.bind(
-                m, node, functions.hidden(arguments) if functions.prepares_arguments(m, function, node) else arguments
+                m,
+                node,
+                functions.hidden(m, arguments) if functions.prepares_arguments(m, function, node) else arguments,
             )
 
         return functions.run_function(m, function, node, bind, first[0] if first and instance else None)

@@ -8,6 +8,7 @@ from tensortrail.flow import (
     lifetimes,
     parameters,
     relevance,
+    sharing,
 )
 from tensortrail.flow.machine import Frame, Machine, evaluates
 from tensortrail.syntax import ir
@@ -78,7 +79,7 @@ def _follow(
     m: Machine, function: FunctionValue, node: ir.Function, arguments: Arguments, site: Site, worth: "relevance.Worth"
 ) -> Value:
     receiver = arguments.get(0, "") if function.owner else None
-    arguments = hidden(arguments) if prepares_arguments(m, function, node) else arguments
+    arguments = hidden(m, arguments) if prepares_arguments(m, function, node) else arguments
     context = m.context
     outer = context.caller, context.is_guarded, m.floor, m.idle_depth
     m.idle_depth += worth is relevance.Worth.RESULT
@@ -102,7 +103,9 @@ def prepares_arguments(m: Machine, function: FunctionValue, node: ir.Function) -
     return False
 
 
-def hidden(arguments: Arguments) -> Arguments:
+def hidden(m: Machine, arguments: Arguments) -> Arguments:
+    m.context.memory.lose(tuple(arguments.values()))
+
     def hide(value: Value) -> Value:
         return (
             unclear()
@@ -132,11 +135,19 @@ def run_function(
     frame = Frame(function.definition, Scope(state.new_store(), function.scope), function, receiver, len(state.path))
     outer, m.frame = m.frame, frame
     m.active.append((node, receiver))
+    evidence = state.evidence_mark()
     bind()
+    for name, value in frame.scope.variables.items() if m.context.memory.copies else ():
+        sharing.note_holder(m, str(name), value)
     if node.is_generator:
         frame.scope.variables[YIELDED] = state.new_list(())
     if m.run(node.body) is None:
         frame.returns.append((state.assumed_since(frame.path_mark), None))
+    if m.context.memory.copies:
+        sharing.note_unseen_uses(m, node.body)
+        m.context.memory.export(tuple(value for _, value in frame.returns), node.name)
+    if len(frame.returns) > 1:
+        state.doubt_since(evidence)
     m.active.pop()
     m.frame = outer
     state.forget_after(frame.path_mark)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,11 +17,12 @@ from tensortrail.syntax.parsing import Lowered, lowered
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import Guard, Test
 from tensortrail.values.joining import Option, join
+from tensortrail.values.memory import Copy
 from tensortrail.values.objects import Choice, FunctionValue, Instance, Scope, Store
 from tensortrail.values.places import Device
 from tensortrail.values.state import Changes
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.trails import Names
+from tensortrail.values.trails import Surroundings
 from tensortrail.values.unknown import Unknown, Value
 
 Exit = str | None
@@ -50,8 +52,10 @@ class Frame:
     function: FunctionValue | None = None
     receiver: Value = None
     path_mark: int = 0
+    statement_mark: int = 0  # how long the path was when the present statement began
     returns: list[Option] = field(default_factory=list)
     outer_names: dict[str, Store] | None = None  # declared `global` or `nonlocal`
+    names_met: set[ir.Node] = field(default_factory=set)
 
 
 class Machine:
@@ -63,7 +67,7 @@ class Machine:
         self.cancelled = cancelled
         self.context = Context()
         self.state = self.context.state
-        self.context.names_in_scope = self._names_in_scope
+        self.context.surroundings = self._surroundings
         self.footprint = Footprint()
         self.parsed: dict[Definition, Lowered] = {}
         self.skipped: set[Definition] = set()  # judged by their text alone
@@ -71,8 +75,10 @@ class Machine:
         self.globals: dict[Path, Store] = {}
         self.definitions: dict[Definition, Value] = {}  # the one value of each function and class
         self.picked: dict[object, Value] = {}  # by call: the results that hold nothing changeable
+        self.holders: dict[tuple[int, str], list[Copy]] = {}  # by store and name: the copies that a variable has held
         self.counters: dict[Unknown, bool] = {}  # whether each is that of its loop's first turn
         self.first_turn_tests = 0
+        self.is_repeating = False
         self.active: list[tuple[ir.Function, Value]] = []  # the calls in progress, with their receivers
         self.closures: list[Value] = []  # inner functions and classes of the starting definition
         self.main: Path | None = None  # the file that runs as `__main__`
@@ -96,6 +102,7 @@ class Machine:
     def run(self, block: Sequence[ir.Node]) -> Exit:
         for statement in block:
             self.fuel -= 1
+            self.frame.statement_mark = len(self.state.path)
             if not self.fuel & 15 and self.cancelled():
                 raise Cancelled
             if ending := _STATEMENTS[type(statement)](self, statement):
@@ -124,10 +131,14 @@ class Machine:
             store.born = 0
         return self.globals[path]
 
-    def _names_in_scope(self) -> Names:
+    def _surroundings(self) -> Surroundings:
+        branch = islice(self.state.path.items(), self.frame.statement_mark)
+        return Surroundings(self._names_in_scope(), frozenset(branch))
+
+    def _names_in_scope(self) -> list[tuple[str, Value]]:
         """The variables that are sure to be set here, nearest first."""
         if self.is_building:
-            return ()
+            return []
         frame = self.frame
         found = [(str(name), value) for name, value in frame.scope.variables.items()]
         if isinstance(receiver := frame.receiver, Instance) and found and found[0][1] is receiver:
@@ -163,7 +174,7 @@ class Machine:
         """Runs each arm from the present state, and goes on from what they have in common."""
         state = self.state
         outcomes = [(guard, *state.attempt(guard, action)) for guard, action in arms]
-        private = (id(self.frame.scope.variables), id(state.ranks))
+        private = (id(self.frame.scope.variables), id(state.ranks), id(state.proofs))
         going_on = [outcome for outcome in outcomes if outcome[1] is None]
         if len(going_on) == len(outcomes):
             state.merge([(guard, changes) for guard, _, _, changes in outcomes])

@@ -4,7 +4,7 @@ import builtins
 from dataclasses import dataclass
 from pathlib import Path
 
-from tensortrail.flow import classes, lifetimes
+from tensortrail.flow import classes, lifetimes, sharing
 from tensortrail.flow.machine import Frame, Machine, evaluates, executes
 from tensortrail.library import dispatch
 from tensortrail.project.imports import Package
@@ -32,6 +32,7 @@ class _Deferred:
 def _name(m: Machine, node: ir.Name) -> Value:
     name = node.name
     scope: Scope | None = m.frame.scope
+    m.frame.names_met.add(node)
     while scope:
         value = scope.variables.get(name, ABSENT)
         if value is not ABSENT:
@@ -41,6 +42,8 @@ def _name(m: Machine, node: ir.Name) -> Value:
         value = global_value(m, m.frame.definition.path, name)
     if type(value) is Choice:
         value = m.state.narrow(value)
+    if m.context.memory.copies:
+        m.context.memory.use(value)
     return _imported(m, value) if type(value) is _Deferred else value
 
 
@@ -48,6 +51,10 @@ def bind_name(m: Machine, name: str, value: Value) -> None:
     frame = m.frame
     store = frame.outer_names.get(name, frame.scope.variables) if frame.outer_names else frame.scope.variables
     m.state.write(store, name, value)
+    if m.context.memory.copies:
+        sharing.note_holder(m, name, value)
+    if frame.outer_names and name in frame.outer_names:
+        sharing.lose(m, value)
 
 
 @executes(ir.Import)
@@ -139,6 +146,7 @@ def _assigned(m: Machine, variable: Variable) -> Value:
     value = lifetimes.earlier(m, run, fuel=_GLOBAL_FUEL, is_muted=True)
     del m.globals_of(module.path)[name]
     lifetimes.share(m, value, isinstance(value, (ListValue, DictValue)) and module.changes_container(name))
+    m.context.memory.name_global(value, module.path, name)
     if isinstance(value, Unknown) and not value.name:
         value.name = name
     return lifetimes.as_setting(value)

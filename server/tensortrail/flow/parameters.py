@@ -68,16 +68,22 @@ def _may_name_a_layer(node: ir.Node) -> bool:
 
 
 def annotate(m: Machine, value: Unknown, annotation: ir.Node) -> None:
-    members = _union_members(annotation)
+    alternatives = _union_members(annotation)
+    members = [node for node in alternatives if not (isinstance(node, ir.Literal) and node.value is None)]
+    value.is_optional |= len(members) < len(alternatives)
     if len(members) > 1:
         value.is_polymorphic = True
     elif isinstance(only := members[0] if members else None, ir.Name) and only.name in _NUMBERS:
         value.is_number = True
     elif only and _holds_numbers(only):
         value.device = None
-    elif isinstance(only, ir.Subscript) and isinstance(only.index, ir.Display) and len(only.index.items) == 2:
-        array, axes = only.index.items
-        if isinstance(axes, ir.Literal) and isinstance(axes.value, str) and _names_tensor(m, array):
+    elif isinstance(only, ir.Subscript) and isinstance(only.index, ir.Display) and len(only.index.items) > 1:
+        array, axes = only.index.items[:2]
+        generic = m.evaluate(only.owner)
+        source = generic.name if isinstance(generic, External) else ""
+        if source in ("typing.Annotated", "typing_extensions.Annotated"):
+            annotate(m, value, array)
+        elif source.startswith("jaxtyping.") and isinstance(axes, ir.Literal) and _names_tensor(m, array):
             value.is_tensor = True
             _apply_jaxtyping(m, value, axes)
     elif only and _names_tensor(m, only):
@@ -96,8 +102,9 @@ def _union_members(node: ir.Node) -> list[ir.Node]:
         return _union_members(node.left) + _union_members(node.right)
     if isinstance(node, ir.Subscript) and getattr(node.owner, "name", "") in ("Optional", "Union"):
         items = node.index.items if isinstance(node.index, ir.Display) else [node.index]
-        return [member for item in items for member in _union_members(item)]
-    return [] if isinstance(node, ir.Literal) and node.value is None else [node]
+        nothing = [ir.Literal(node.id, None)] * (getattr(node.owner, "name", "") == "Optional")
+        return [*(member for item in items for member in _union_members(item)), *nothing]
+    return [node]
 
 
 def _names_tensor(m: Machine, node: ir.Node) -> bool:
@@ -114,13 +121,15 @@ def _apply_jaxtyping(m: Machine, value: Unknown, axes: ir.Literal) -> None:
     shape: list[Extent] = []
     for word in str(axes.value).split():
         name = word.rpartition("=")[2]
-        if name == "..." or name.lstrip("#").startswith("*"):
+        modifiers = name[: len(name) - len(name.lstrip("#*_?"))]  # in any order
+        if name == "..." or "*" in modifiers:
             shape.append(any_axes())
         elif name.isdecimal():
             shape.append(int(name))
         else:
-            size = m.context.sums.number(m.frame, name) if name.isidentifier() and name != "_" else number()
-            size.name = name if name.isidentifier() else ""
+            is_named = name.isidentifier() and not modifiers
+            size = m.context.sums.number(m.frame, name) if is_named else number()
+            size.name, size.may_be_one = name if is_named else "", "#" in modifiers
             shape.append(size)
             if name in BATCH_LETTERS:
                 m.context.mark_batch(size, m.site(axes), f"calls this axis `{name}`")

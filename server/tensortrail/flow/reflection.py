@@ -5,6 +5,7 @@ from tensortrail.flow import (
     conditions,
     iteration,
     lifetimes,
+    sharing,
 )
 from tensortrail.flow.builtins import builtin, first_elements, is_exact
 from tensortrail.flow.machine import Machine
@@ -144,6 +145,7 @@ def _setattr(m: Machine, arguments: Arguments, site: Site) -> Value:
     owner, name, value = (arguments.get(index, "") for index in range(3))
     if not isinstance(name, str) and not isinstance(value, Instance):
         lifetimes.lose_track(m, owner)
+    sharing.lose(m, value)
     attributes.set_attribute(m, owner, name if isinstance(name, str) else "<unnamed>", value, site)
     return None
 

@@ -1,12 +1,13 @@
 """`owner[index]`, to read and to write."""
 
-from tensortrail.flow import attributes, calls, lifetimes, torch_modules
+from tensortrail.flow import attributes, calls, lifetimes, sharing, torch_modules
 from tensortrail.flow.machine import Machine, evaluates
 from tensortrail.library.inspection import extent_at
 from tensortrail.library.table import OPS, apply, is_tensor
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
 from tensortrail.values.joining import any_of, element_of
+from tensortrail.values.memory import held
 from tensortrail.values.objects import (
     ITEMS,
     OTHERS,
@@ -39,7 +40,11 @@ def _slice(m: Machine, node: ir.Slice) -> Value:
 
 @evaluates(ir.Subscript)
 def _subscript(m: Machine, node: ir.Subscript) -> Value:
-    return item(m, m.evaluate(node.owner), m.evaluate(node.index), m.site(node))
+    owner = m.evaluate(node.owner)
+    found = item(m, owner, m.evaluate(node.index), m.site(node))
+    if m.context.memory.copies and any(isinstance(value, Unknown) for value in held(found)):
+        m.context.memory.lose_unless_kept(owner, found)
+    return found
 
 
 def _indexes_a_tensor(owner: Value, index: Value) -> bool:
@@ -67,7 +72,10 @@ def item(m: Machine, owner: Value, index: Value, site: Site) -> Value:
     if isinstance(owner, Instance):
         return _of_instance(m, owner, index, site)
     if isinstance(owner, Unknown):
-        return owner.part(index) if isinstance(index, KEYS) else owner.like()
+        part = owner.part(index) if isinstance(index, KEYS) else owner.like()
+        if isinstance(index, str) and isinstance(part, Unknown) and index not in part.via:
+            part.via = (*owner.via[-2:], index)  # as in `globals()["name"]`
+        return part
     return Unknown()
 
 
@@ -139,7 +147,13 @@ def set_item(m: Machine, owner: Value, index: Value, value: Value, site: Site) -
         m.each(owner, lambda option: set_item(m, option, index, value, site))
     elif isinstance(owner, Tensor) or (_indexes_a_tensor(owner, index) and not isinstance(index, str)):
         apply(m.context, site, OPS["setitem"], Arguments([owner, index, value]), "method")
-    elif isinstance(owner, DictValue):
+    else:
+        sharing.lose(m, value)
+        _put(m, owner, index, value, site)
+
+
+def _put(m: Machine, owner: Value, index: Value, value: Value, site: Site) -> None:
+    if isinstance(owner, DictValue):
         set_entry(m, owner, index, value)
     elif isinstance(owner, ListValue):
         items = m.state.items(owner) or ()
@@ -157,6 +171,9 @@ def set_item(m: Machine, owner: Value, index: Value, value: Value, site: Site) -
         set_item(m, children, index, value, site)
     else:
         lifetimes.escape(m, value)
+        m.context.memory.write(owner)
+        if not isinstance(owner, Unknown):
+            m.context.memory.write_anywhere()
         if isinstance(owner, Unknown):
             owner.parts = None
             if owner.device and owner.device.where is not Where.INPUT:

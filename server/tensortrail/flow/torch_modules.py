@@ -128,11 +128,15 @@ def call_method(m: Machine, receiver: Value, base: str, name: str, arguments: Ar
         receiver, arguments = arguments.get(0, "self"), arguments.rest()
     if not isinstance(receiver, Instance):
         return calls.unknown_call(m, arguments, site)
+    if name not in ("__call__", "forward"):
+        m.context.memory.lose(tuple(arguments.values()))
+    if name in ("load_state_dict", "apply", "zero_grad"):
+        m.context.memory.write_anywhere()
     if name == "__init__":
         _initialise(m, receiver, base, arguments, site)
         return None
     if name == "__call__":
-        arguments = functions.hidden(arguments) if _HOOKED in receiver.attributes else arguments
+        arguments = functions.hidden(m, arguments) if _HOOKED in receiver.attributes else arguments
         return calls.call(m, attributes.attribute(m, receiver, "forward", site), arguments, site)
     if name in _MOVES:
         _move(m, receiver, name, arguments.get(0, "device"), arguments, site)
@@ -232,6 +236,7 @@ def _forward(m: Machine, module: Instance, base: str, arguments: Arguments, site
     if _short(base) in _WRAPPERS:
         # It scatters the inputs to wherever the replicas are.
         lifetimes.escape(m, module)
+        m.context.memory.lose(tuple(arguments.values()))
         scattered: list[Value] = [v.on(NOWHERE) if isinstance(v, Tensor) else unclear() for v in arguments.positional]
         return calls.call(m, module.attributes.get("module"), Arguments(scattered, is_open=True), site)
     if _short(base) != "Sequential":

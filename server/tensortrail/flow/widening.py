@@ -11,17 +11,21 @@ from tensortrail.values.places import Where
 from tensortrail.values.ranks import Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
 from tensortrail.values.state import ABSENT
-from tensortrail.values.tensors import Tensor
+from tensortrail.values.tensors import GUESSED_RANK, Tensor
 from tensortrail.values.unknown import Unknown, Value, number
 
 
 def repeat(m: Machine, body: Callable[[bool], Exit]) -> Exit:
     """`body` is told whether this is the first turn. A second runs only if it could go differently."""
-    asked = m.first_turn_tests
+    asked, activity, evidence = m.first_turn_tests, m.context.memory.activity, m.state.evidence_mark()
     ending, is_changed = _turn(m, partial(body, True))
-    if (is_changed or m.first_turn_tests > asked) and ending in (None, "continue") and m.fuel > m.floor:
+    may_differ = (is_changed or m.first_turn_tests > asked) and m.fuel > m.floor
+    if (may_differ or m.context.memory.activity > activity) and ending in (None, "continue") and not m.is_repeating:
+        m.is_repeating = not may_differ  # or nested loops would double the work at each level
         again = test_of(object())
         m.fork([(again.if_true, lambda: _turn(m, partial(body, False))[0] and None), (again.if_false, lambda: None)])
+        m.is_repeating = False
+    m.state.doubt_since(evidence)
     return ending
 
 
@@ -31,7 +35,7 @@ def _turn(m: Machine, body: Callable[[], Exit]) -> tuple[Exit, bool]:
     is_changed = False
     for (_, key), (store, new) in changes.items():
         old = store.get(key, ABSENT)
-        if old is not ABSENT and store is not state.ranks:
+        if old is not ABSENT and store is not state.ranks and store is not state.proofs:
             is_changed |= _differs(old, new, key is ITEMS)
             new = _widened(old, new)
         state.write(store, key, new)
@@ -71,6 +75,8 @@ def _widened(old: Value, new: Value) -> Value:
     if isinstance(old, Tensor) and isinstance(new, Tensor) and len(old.axes) == len(new.axes):
         pairs = zip(old.axes, new.axes, strict=True)
         return new.with_axes(tuple(b._replace(size=number()) if _has_grown(a.size, b.size) else b for a, b in pairs))
+    if isinstance(new, Tensor) and isinstance(old, (Tensor, Unknown, Choice)) and new.rank is not None:
+        return new.with_axes(new.axes, GUESSED_RANK)  # the loop may not run at all
     return new
 
 

@@ -6,14 +6,16 @@ from tensortrail.library.devices import require_host
 from tensortrail.library.elementwise import dense_like
 from tensortrail.library.events import HostOnlyCall
 from tensortrail.library.factories import data_shape
+from tensortrail.library.readers import NUMPY_CONVERTERS
 from tensortrail.library.table import Call, dims_of, is_tensor, op
 from tensortrail.syntax.sites import Site
 from tensortrail.values import layouts
-from tensortrail.values.objects import Arguments, Many
+from tensortrail.values.memory import Copy
+from tensortrail.values.objects import Arguments, External, Many
 from tensortrail.values.places import Device, Where
 from tensortrail.values.ranks import Run
 from tensortrail.values.tensors import ASSUMED_LAYOUT, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Value
+from tensortrail.values.unknown import Unknown, Value
 
 # These call the argument's own method, or only look at it, so they accept a tensor on any device.
 _LEAVE_TENSORS_ALONE = frozenset(
@@ -22,15 +24,20 @@ _LEAVE_TENSORS_ALONE = frozenset(
     "linspace random.seed".split()
 )
 
+_CONVERT_IF_NEEDED = frozenset(("asarray", "ascontiguousarray", "asfortranarray"))
 
-def check_arguments(context: Context, site: Site, name: str, arguments: Arguments) -> None:
-    """NumPy converts its arguments, and cannot reach an accelerator's memory."""
+
+def check_arguments(context: Context, site: Site, name: str, arguments: Arguments) -> tuple[Copy, ...]:
+    """NumPy converts its arguments, and cannot reach an accelerator's memory. Gives what `.cpu()` would copy."""
+    copies: list[Copy] = []
+    converts = name in NUMPY_CONVERTERS or name in _CONVERT_IF_NEEDED
 
     def check(position: int, value: Value, in_sequence: bool) -> None:
         if not isinstance(value, Tensor) or value.doubts & NUMPY:
             context.varied.add((site, position))
         elif in_sequence or name not in _LEAVE_TENSORS_ALONE:
-            require_host(context, HostOnlyCall(site, value, f"`np.{name}`", position, in_sequence=in_sequence))
+            event = HostOnlyCall(site, value, f"`np.{name}`", position, "", in_sequence, converts)
+            copies.extend(require_host(context, event))
 
     def check_all(values: list[Value]) -> None:
         if not any(isinstance(value, Tensor) or context.state.items(value) for value in values):
@@ -42,6 +49,7 @@ def check_arguments(context: Context, site: Site, name: str, arguments: Argument
 
     if name.split(".")[-1] not in ("zeros", "ones", "empty", "full", "shape", "reshape", "iterable", "isscalar"):
         context.state.each_combination(arguments.positional[:2], check_all)
+    return () if name in NUMPY_CONVERTERS and "copy" not in arguments.keywords else tuple(copies)
 
 
 def _array(call: Call, x: Tensor) -> Tensor:
@@ -50,7 +58,13 @@ def _array(call: Call, x: Tensor) -> Tensor:
 
 
 def _in_order(call: Call, x: Tensor, order: Value) -> Tensor:
-    x = _array(call, x)
+    made = _copy_in_order(call, _array(call, x), order)
+    if (call.name.startswith("numpy.as") and call.name != "numpy.astype") or "copy" in call.keywords:
+        made.storages += x.storages  # these copy only if they must
+    return made
+
+
+def _copy_in_order(call: Call, x: Tensor, order: Value) -> Tensor:
     if order == "C":
         return call.fresh(x.shape)
     if order == "K":
@@ -64,7 +78,9 @@ def _in_order(call: Call, x: Tensor, order: Value) -> Tensor:
 
 @op("numpy.zeros numpy.ones numpy.empty", "shape dtype order='C'", method=False)
 @op("numpy.full", "shape *_ order='C'", method=False)
-def filled(call: Call, shape: Value, _: Value, order: Value) -> Value:
+def filled(call: Call, shape: Value, dtype: Value, order: Value) -> Value:
+    if call.keywords.get("dtype", dtype) in (External("builtins.object"), "object", "O"):
+        return Unknown()  # it holds tensors as they are
     return _in_order(call, call.fresh(call.context.sizes([shape])), order)
 
 

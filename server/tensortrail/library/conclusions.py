@@ -1,7 +1,7 @@
 """Completes the events of a run with what the code showed only afterwards."""
 
 from tensortrail.library.context import Context
-from tensortrail.library.events import DevicesMixed, Event, HostOnlyCall, Softmax, View
+from tensortrail.library.events import DevicesMixed, Event, HostOnlyCall, Sharing, Softmax
 from tensortrail.library.inspection import extent_at
 from tensortrail.library.table import is_tensor
 from tensortrail.values.places import Device, Where
@@ -14,16 +14,14 @@ def conclude(context: Context) -> list[Event]:
     kept = []
     for event in context.events:
         event.always &= event.site not in context.passed
-        if isinstance(event, View):
-            storages = event.tensor.storages + event.result.storages
-            event.is_written = any(context.written.get(storage, 0) > event.time for storage in storages)
-        elif isinstance(event, Softmax):
+        if isinstance(event, Sharing):
+            event.fate = context.memory.fate(event.copy)
+        if isinstance(event, Softmax):
             _conclude_softmax(context, event)
         elif isinstance(event, HostOnlyCall):
             if not _shows_a_sign(context, event.tensor.device):
                 continue
             event.is_always_tensor = (event.site, event.position) not in context.varied
-            event.is_written = any(context.written.get(storage, 0) > event.time for storage in event.tensor.storages)
         elif isinstance(event, DevicesMixed):
             doubtful = [operand.if_tensor for operand in (event.stray, event.other) if operand.if_tensor]
             if not _shows_a_sign(context, event.other.tensor.device) or not all(map(_proved_tensor, doubtful)):

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from tensortrail.library.events import Event
+from tensortrail.library.sharing import MemoryLog
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import Fact
-from tensortrail.values.layouts import replaced, row_major
+from tensortrail.values.layouts import looks_channels_last, replaced, row_major
+from tensortrail.values.memory import Foreign
 from tensortrail.values.objects import Many
 from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where
 from tensortrail.values.ranks import Extent, OpenShape, Run, any_axes
@@ -19,11 +21,11 @@ from tensortrail.values.tensors import (
     UNCLEAR_LAYOUT,
     Tensor,
 )
-from tensortrail.values.trails import Caller, Names, Step, extended
+from tensortrail.values.trails import Caller, Step, Surroundings, extended
 from tensortrail.values.unknown import Unknown, Value, number
 
 _MOST_AXES = 16
-_FIXED_BY_NAMING_A_DEVICE = frozenset(("factory", "random", "legacy", "load", "model"))
+_FIXED_BY_NAMING_A_DEVICE = frozenset(("factory", "random", "legacy", "shared", "load", "model", "dropped"))
 
 
 class Unmodelled(Exception):
@@ -37,8 +39,10 @@ class Context:
         self.caller: Caller | None = None
         self.expected: frozenset[str] = frozenset()  # exceptions that the code is waiting for
         self.is_guarded = False  # within a catch-all `except`
+        self.is_caught = False
         self.is_muted = False
-        self.names_in_scope: Callable[[], Names] = tuple
+        self.memory = MemoryLog(self.state)
+        self.surroundings: Callable[[], Surroundings] = Surroundings
         self.default_device: Device | None = None
         self.picks_cards = False  # the code may have changed the current card
         self.has_evaluated = False  # some module was put in evaluation mode
@@ -54,7 +58,8 @@ class Context:
         self.varied: set[tuple[Site, int]] = set()  # operands, by position, that were seen not to be proper tensors
         self.portable: set[object] = set()  # arguments that the code expects on any device
         self.host_uses: set[Site] = set()  # host tensors, by cause, that some line needs on the host
-        self.written: dict[object, int] = {}  # storage -> when it was last written to
+        self.memory.begin_run()
+        self.convolved: dict[object, tuple[Extent, ...]] = {}  # the shapes of convolutions' results, by storage
         self.inspected: set[object] = set()  # layouts whose strides the code looked at
         self.batch_axes: dict[object, Step] = {}  # a size, or a storage whose first axis is the batch
         self.pooled: dict[Size, int] = {}  # size -> when an axis of that size was last summed over
@@ -63,7 +68,9 @@ class Context:
         return self.state.tick() if self.frozen_time is None else self.frozen_time
 
     def emit(self, event: Event, raises: str | None = None) -> None:
-        if not self.is_muted and raises not in self.expected:
+        if not self.is_muted:
+            event.is_expected = raises in self.expected
+            event.is_caught = raises is not None and (event.is_expected or self.is_caught)
             event.caller, event.time = self.caller, self.state.tick()
             event.always = self.caller is None and not self.is_guarded
             self.events.append(event)
@@ -71,12 +78,16 @@ class Context:
     def step(self, trail: Step | None, site: Site, effect: str, kind: str = "") -> Step:
         step = extended(trail, site, effect, self.caller, kind)
         if kind in _FIXED_BY_NAMING_A_DEVICE:
-            step.names = self.names_in_scope()
+            step.surroundings = self.surroundings()
         return step
 
-    def write_to(self, tensor: Tensor, for_ever: bool = False) -> None:
-        for storage in tensor.storages:
-            self.written[storage] = max(1 << 60 if for_ever else self.state.tick(), self.written.get(storage, 0))
+    def has_channels(self, tensor: Tensor) -> bool:
+        """Whether its axis 1 holds the channels of a convolution."""
+        return (
+            self.convolved.get(tensor.storages[0]) == tensor.shape
+            and tensor.axes[0].depth == 0
+            and (tensor.is_plain or looks_channels_last(tensor.axes))
+        )
 
     def mark_portable(self, device: Device, is_plain_sign: bool = False) -> None:
         """A general helper that handles any device says nothing of its caller's arguments."""
@@ -117,6 +128,7 @@ class Context:
         device = value.device or NOWHERE
         is_ours = value.is_tensor or device.where in MOVABLE
         tensor = unknown_tensor(device, doubts | (0 if is_ours else MAYBE_FOREIGN))
+        tensor.storages = (Foreign(value.via, value.is_tensor and not value.is_optional),)
         tensor.supply, tensor.dtype = value.supply, "bool" if value.truth else None
         if (
             (made := tensor.device.trail)
@@ -255,7 +267,7 @@ def layout_key(tensor: Tensor) -> object:
 
 
 def unknown_tensor(device: Device, doubts: int) -> Tensor:
-    return Tensor(row_major([any_axes()]), doubts, device, (object(),))
+    return Tensor(row_major([any_axes()]), doubts, device, (Foreign(),))
 
 
 def reopened(tensor: Tensor) -> Tensor:

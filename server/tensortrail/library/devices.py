@@ -6,6 +6,7 @@ from tensortrail.library.context import Context
 from tensortrail.library.events import DevicesMixed, HostOnlyCall, Operand, SeenOnHost
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import HANDLES_OTHER_TYPES, HAS_ACCELERATOR, Truth, test_of
+from tensortrail.values.memory import Copy
 from tensortrail.values.objects import Bound, Choice, DeviceType, DType, External
 from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where, are_different_cards, named_device
 from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
@@ -67,7 +68,9 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
                         call.form,
                         scalars_travel,
                         is_written,
-                        context.names_in_scope(),
+                        context.surroundings(),
+                        frozenset(context.state.path.items()),
+                        frozenset(fact for fact, holds in context.state.proofs.items() if holds),
                     )
                     context.emit(event, "RuntimeError")
                     is_sure = maybe is None and other.tensor.device.where is not Where.ARGUMENT
@@ -83,6 +86,8 @@ def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars
     elif best.where in _LIVE:
         for device in devices:
             context.mark_portable(device)
+            if not scalars_travel and call.name != "getitem" and device.identity != best.identity:
+                context.state.prove(frozenset((device.identity, best.identity)))
     return best
 
 
@@ -106,7 +111,12 @@ def _clash(context: Context, stray: Device, other: Device, are_turns_of_a_loop: 
         return False
     if other.where is Where.ARGUMENT:
         # Code that goes to the host on purpose, or was given arrays, expects its arguments there.
-        is_forgotten = stray.trail is not None and steps(stray.trail)[0].kind in ("factory", "random", "legacy")
+        is_forgotten = stray.trail is not None and steps(stray.trail)[0].kind in (
+            "factory",
+            "random",
+            "legacy",
+            "shared",
+        )
         return is_forgotten and HANDLES_OTHER_TYPES not in context.state.path
     # One flag kept this on the host and another moved that: two flags for one thing, most likely.
     is_optional = other.where is Where.CARD and other.trail is not None and other.trail.kind == "optional"
@@ -136,7 +146,8 @@ def note_host_use(context: Context, device: Device) -> None:
         context.host_uses.add(steps(device.trail)[0].site)
 
 
-def require_host(context: Context, event: HostOnlyCall, raises: str = "TypeError") -> None:
+def require_host(context: Context, event: HostOnlyCall, raises: str = "TypeError") -> tuple[Copy, ...]:
+    """Gives the memory that `.cpu()` would make, if the call is at fault."""
     tensor = event.tensor
     is_tensor = not tensor.doubts & NUMPY and HANDLES_OTHER_TYPES not in context.state.path
     if is_tensor and may_be_accelerator(context, tensor.device):
@@ -149,12 +160,15 @@ def require_host(context: Context, event: HostOnlyCall, raises: str = "TypeError
             )
             and event.what != "numpy"
         ):
-            return  # most likely an array by now, on a branch whose test we could not read
+            return ()  # most likely an array by now, on a branch whose test we could not read
         if not tensor.doubts & MAYBE_FOREIGN or event.what == "numpy":
+            event.copy = context.memory.watch(tensor)
             context.emit(event, raises)
+            return (event.copy,)
     else:
         context.passed.add(event.site)
         note_host_use(context, tensor.device)
+    return ()
 
 
 def same_device_atom(left: Device, right: Device) -> object:

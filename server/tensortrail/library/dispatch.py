@@ -10,6 +10,7 @@ from tensortrail.library.moving import DTYPES
 from tensortrail.library.table import OPS, Op, apply
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import HAS_ACCELERATOR, test_of
+from tensortrail.values.memory import held
 from tensortrail.values.objects import Arguments, DType, External, Instance
 from tensortrail.values.places import ACCELERATORS, NOWHERE, Device, Where
 from tensortrail.values.tensors import NUMPY, Tensor
@@ -79,11 +80,14 @@ def is_array(value: Value) -> bool:
 
 
 def call_function(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
-    if name.startswith("numpy."):
-        arrays.check_arguments(context, site, name.removeprefix("numpy."), arguments)
+    copies = arrays.check_arguments(context, site, name[6:], arguments) if name.startswith("numpy.") else ()
     if found := function_named(name):
         row, form, in_place = found
-        return apply(context, site, row, arguments, form, in_place or arguments.keywords.get("inplace") is True)
+        result = apply(context, site, row, arguments, form, in_place or arguments.keywords.get("inplace") is True)
+        for array in held(result) if copies else ():
+            if isinstance(array, Tensor):
+                array.storages += copies
+        return result
     first = arguments.get(0, "")
     if name == "torch.device":
         return context.state.each_combination([arguments.get(0, "type"), arguments.get(1, "index")], _device)
@@ -104,9 +108,7 @@ def call_function(context: Context, site: Site, name: str, arguments: Arguments)
         set_memory_format(context, site, first, arguments.get(1, "memory_format"))
         return first
     elif name.startswith(("torch.nn.init.", "torch.distributed.")):
-        for value in arguments.values():
-            if isinstance(value, Tensor):
-                context.write_to(value)
+        context.memory.write(tuple(arguments.values()))
         return first if name.startswith("torch.nn.init.") and name.endswith("_") else NOT_MODELLED
     elif name.startswith("math."):
         return number()

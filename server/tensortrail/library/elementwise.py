@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tensortrail.library.context import Unmodelled
+from tensortrail.library.devices import note_host_use
 from tensortrail.library.reshaping import expanded, in_format
 from tensortrail.library.table import SAME, Call, fixed, op
 from tensortrail.values import layouts
@@ -67,6 +68,7 @@ def pointwise(call: Call, operands: Sequence[Value], dtype: str | None = SAME) -
     if unknowns and (first.may_be_scalar or 1 in first.shape or len(first.axes) == 1) and len(tensors) == 1:
         plain = first.is_plain and not any(getattr(operands[i], "unclear_layout", False) for i in unknowns)
         result = call.unknown(ASSUMED_LAYOUT if plain else UNCLEAR_LAYOUT)
+        result.storages = (object(),)
         if first.run_index is not None and not leads:
             result.axes, result.supply = layouts.row_major(first.shape), first.supply
         elif isinstance(run := result.shape[0], Run):
@@ -75,7 +77,7 @@ def pointwise(call: Call, operands: Sequence[Value], dtype: str | None = SAME) -
     if dtype is SAME and any(tensor.dtype != first.dtype for tensor in tensors):
         dtype = None
     shape, aligned = (list(first.shape), [first]) if len(tensors) == 1 else broadcast(call, tensors)
-    doubts = ASSUMED_LAYOUT if leads else 0
+    doubts = (ASSUMED_LAYOUT if leads else 0) | (GUESSED_RANK if unknowns else 0)
     deciding: list[list[Axis | None]] = []
     source = None
     for tensor, lined_up in zip(tensors, aligned, strict=True):
@@ -171,6 +173,8 @@ def flip(call: Call, x: Tensor) -> Value:
 @op("pos detach data requires_grad pin_memory share_memory conj as_subclass", "input!")
 @op("identity autograd.Variable", "input!", method=False)
 def unchanged(call: Call, x: Tensor) -> Value:
+    if call.name == "pin_memory":
+        note_host_use(call.context, x.device)
     return call.alias(x, x.axes)
 
 

@@ -1,6 +1,7 @@
 """Operators that make a tensor."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tensortrail.library.context import Unmodelled
 from tensortrail.library.devices import as_device, default_device, sent_to
@@ -23,6 +24,10 @@ _LEGACY = {
 def _place(call: Call, dtype: Value, device: Value, default: str | None, template: Tensor | None = None) -> None:
     """Settles the device and dtype of what this call makes."""
     kind = "random" if "rand" in call.name else "factory"
+    if call.keywords.get("pin_memory", False) is not False:
+        kind = "shared"
+    elif call.keywords.get("generator") is not None:
+        kind = "legacy"  # it must be made beside its generator
     if chosen := as_device(device):
         call.device = sent_to(call.context, call.site, chosen, "makes a tensor on", "placed")
     elif template:
@@ -155,7 +160,7 @@ def tensor(call: Call, data: Value, dtype: Value, device: Value) -> Value:
     if source and call.name != "tensor":
         shared = converted(call, source, call.dtype, call.device)
         shared.doubts &= ~NUMPY
-        return shared
+        return _as_shared(shared)
     if device is None and not source and isinstance(data, Unknown) and _may_be_tensor(call, data):
         call.device = NOWHERE  # a tensor stays on its device
     return _from_data(call, data)
@@ -169,14 +174,22 @@ def legacy(call: Call, data: tuple[Value, ...]) -> Value:
         call.device = Device(
             Where.HOST, None, call.context.step(None, call.site, "makes a tensor on the host", "legacy")
         )
-    return _from_sizes_or_data(call, data)
+    made = _from_sizes_or_data(call, data)
+    return _as_shared(made) if len(data) == 1 and isinstance(data[0], (Tensor, Unknown)) else made
+
+
+def _as_shared(made: Tensor) -> Tensor:
+    """Made elsewhere, it would no longer share the memory of its source."""
+    if made.device.trail and made.device.trail.kind in ("factory", "legacy") and not made.device.trail.previous:
+        made.device = made.device.via(replace(made.device.trail, kind="shared"))
+    return made
 
 
 @op("from_numpy", "input~", method=False)
 def from_numpy(call: Call, array: Tensor) -> Value:
     shared = call.alias(array, array.axes)
     shared.doubts &= ~NUMPY
-    shared.device = Device(Where.HOST, None, call.context.step(None, call.site, "gives a tensor on the host", "legacy"))
+    shared.device = Device(Where.HOST, None, call.context.step(None, call.site, "gives a tensor on the host", "shared"))
     return shared
 
 
@@ -184,6 +197,7 @@ def from_numpy(call: Call, array: Tensor) -> Value:
 def parameter(call: Call, data: Tensor) -> Value:
     made = call.alias(data, data.axes)
     made.is_parameter = True
+    call.context.memory.lose(data)
     return made
 
 
@@ -197,7 +211,9 @@ def _from_sizes_or_data(call: Call, data: tuple[Value, ...]) -> Tensor:
     if len(data) == 1 and not (isinstance(data[0], SIZE_TYPES) and is_number(data[0])):
         if type(data[0]) is tuple:  # a `torch.Size` means a shape, and a plain tuple data
             return call.fresh([any_axes(True)])
-        return _from_data(call, data[0], has_axes=True)
+        made = _from_data(call, data[0], has_axes=True)
+        made.storages += getattr(data[0], "storages", ())
+        return made
     return call.fresh(call.context.sizes(data or [0]))
 
 

@@ -57,6 +57,13 @@ def _window_sizes(call: Call, plane: Sequence[Extent], *options: Value) -> list[
 
 
 def _like_input(call: Call, shape: Sequence[Extent], x: Tensor) -> Tensor:
+    made = _in_input_format(call, shape, x)
+    if len(shape) > 3 and (call.name.startswith("conv") or call.context.has_channels(x)):
+        call.context.convolved[made.storages[0]] = made.shape
+    return made
+
+
+def _in_input_format(call: Call, shape: Sequence[Extent], x: Tensor) -> Tensor:
     if len(shape) == 4 and call.name[-2:] != "3d":
         return in_suggested_format(call, shape, [x], ASSUMED_LAYOUT)
     # In one and three dimensions, and without a batch axis, kernels differ.
@@ -137,7 +144,9 @@ def _pooled(call: Call, x: Tensor, plane: Sequence[Extent], indices: Value) -> V
 
 
 @op("batch_norm", "input! running_mean? running_var? weight? bias?", method=False)
-def batch_norm(call: Call, x: Tensor, *_: Value) -> Value:
+def batch_norm(call: Call, x: Tensor, mean: Value, variance: Value, *_: Value) -> Value:
+    if call.form != "layer":
+        call.context.memory.write((mean, variance))
     if x.axes:
         call.context.mark_batch(x.shape[0], call.site, "takes the batch on axis 0")
     return _like_input(call, x.shape, x)

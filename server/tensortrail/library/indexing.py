@@ -29,7 +29,7 @@ def _parts(call: Call, index: Value) -> list[Value]:
             return 0
         items = call.context.state.items(value)
         if items and all(type(item) is int for item in items):
-            return Tensor(layouts.row_major([len(items)]), NUMPY, call.device, (), "int64")
+            return Tensor(layouts.row_major([len(items)]), NUMPY, call.device, (object(),), "int64")
         return Unknown()
 
     return [part(value) for value in (index if type(index) is tuple else (index,))]
@@ -49,6 +49,7 @@ def _width(part: Value) -> int | None:
 @op("getitem", "input! index", method=False)
 def getitem(call: Call, x: Tensor, index: Value) -> Value:
     if isinstance(index, str):
+        call.context.memory.lose(x)
         return Unknown().on(x.device)
     parts = _parts(call, index)
     for part in parts:
@@ -126,7 +127,7 @@ def _advanced(call: Call, x: Tensor, picks: list[tuple[int, Tensor]]) -> Tensor:
 def setitem(call: Call, x: Tensor, index: Value, value: Value) -> Value:
     """Integers and slices copy across devices; a tensor index does not."""
     context = call.context
-    context.write_to(x)
+    context.memory.write(x)
     if not isinstance(value, Tensor) or value.doubts & NUMPY:
         context.passed.add(call.site)
         context.varied.add((call.site, -1))
@@ -142,6 +143,7 @@ def setitem(call: Call, x: Tensor, index: Value, value: Value) -> Value:
 
 def rows(call: Call, x: Tensor) -> tuple[Value, ...]:
     """What iterating over a tensor gives."""
+    call.operands = [x]
     try:
         count = call.context.exposed(x, [0])[0].shape[0]
         row = getitem(call, x, 0)

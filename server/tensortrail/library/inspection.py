@@ -4,6 +4,7 @@ from tensortrail.library.context import layout_key
 from tensortrail.library.devices import is_accelerated
 from tensortrail.library.table import Call, op
 from tensortrail.values.conditions import negation, test_of
+from tensortrail.values.memory import Foreign
 from tensortrail.values.objects import DType
 from tensortrail.values.places import NOWHERE, Where
 from tensortrail.values.ranks import Rank, RankOf, Run, amount
@@ -62,7 +63,7 @@ def count(call: Call, x: Tensor) -> Value:
 @op("item element_size data_ptr storage_offset is_floating_point is_complex", "input~")
 def scalar(call: Call, x: Tensor) -> Value:
     if call.name == "data_ptr":
-        call.context.write_to(x)
+        call.context.memory.lose(x)
     return number()
 
 
@@ -110,4 +111,6 @@ def dtype(call: Call, x: Tensor) -> Value:
 @op("grad", "input!")
 def grad(call: Call, x: Tensor) -> Value:
     """Autograd gives a gradient the strides of its parameter."""
-    return call.laid_out(x.axes, x, "is laid out like its parameter", doubts=ASSUMED_LAYOUT)
+    gradient = call.laid_out(x.axes, x, "is laid out like its parameter", doubts=ASSUMED_LAYOUT)
+    gradient.storages = (Foreign(is_tensor=False),)
+    return gradient

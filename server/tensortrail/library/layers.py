@@ -7,9 +7,10 @@ from tensortrail.library import placement
 from tensortrail.library.context import Context
 from tensortrail.library.devices import as_device, sent_to
 from tensortrail.library.events import Softmax
-from tensortrail.library.table import OPS, Parameter, apply, bind, parse_signature
+from tensortrail.library.table import OPS, TAKE_INPLACE, Parameter, apply, bind, parse_signature
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import row_major
+from tensortrail.values.memory import Foreign
 from tensortrail.values.objects import Arguments, Instance, Many
 from tensortrail.values.ranks import Extent, any_axes
 from tensortrail.values.sizes import over
@@ -130,10 +131,10 @@ def initialise(context: Context, site: Site, module: Instance, layer: Layer, arg
             value = (value,) * int(layer.op[-2]) if type(value) is int else value
         attributes[parameter.name] = value
     attributes[_BUILT_AT] = site
-    if arguments.keywords.get("inplace") is True or (
-        layer.op in _ACTIVATIONS.values() and True in (v is True for v in arguments.positional)
-    ):
-        attributes["inplace"] = True
+    if layer.op in TAKE_INPLACE:
+        last = arguments.positional[-1] if len(arguments.positional) > len(layer.parameters) else False
+        unnamed = Unknown() if arguments.is_open else last if type(last) not in (int, float) else False
+        attributes["inplace"] = arguments.keywords.get("inplace", unnamed)
     if layer.op.startswith("einops."):
         attributes[_OPTIONS] = arguments.keywords
     if "softm" in layer.op and attributes["dim"] is None:
@@ -161,7 +162,7 @@ def weight_of(context: Context, module: Instance, layer: Layer, name: str = "wei
     if name == "bias":
         shape = [number()] if "transpose" in layer.op else shape[:1]
     tensor = Tensor(
-        row_major(shape or [any_axes(True)]), ASSUMED_LAYOUT, placement.WITH_ITS_MODULE, (object(),), "float32"
+        row_major(shape or [any_axes(True)]), ASSUMED_LAYOUT, placement.WITH_ITS_MODULE, (Foreign(),), "float32"
     )
     owned = module.attributes[name] = placement.Owned(tensor, 0)
     return owned
@@ -174,7 +175,7 @@ def forward(context: Context, site: Site, module: Instance, layer: Layer, argume
     has_weight = attributes.get("affine", True) is True and attributes.get("elementwise_affine", True) is True
     if layer.weight is not None and has_weight and "weight" not in attributes:
         weight_of(context, module, layer)
-    for name in row.names[1:]:
+    for name in (*row.names[1:], "inplace"):
         if name in attributes and name != "bias":
             value = attributes[name]
             keywords[name] = placement.read(context, module, value) if isinstance(value, placement.Owned) else value

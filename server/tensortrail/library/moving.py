@@ -80,8 +80,13 @@ def to(
     is_preserved = memory_format in (None, External("torch.preserve_format"))
     if memory_format == External("torch.contiguous_format") and not copy and not layouts.looks_channels_last(x.axes):
         # It copies only what looks channels-last, or changes in some other way.
-        return result if dtype is None and target is None else dense_like(call, x, memory_format)
-    return result if is_preserved and not copy else dense_like(call, x, memory_format)
+        if dtype is None and target is None:
+            return result
+    elif is_preserved and not copy:
+        return result
+    made = dense_like(call, x, memory_format)
+    made.storages += () if copy is True else x.storages
+    return made
 
 
 @op("cpu " + " ".join(sorted(ACCELERATORS & {"cuda", "xpu", "npu"})), "input! device")
@@ -121,8 +126,8 @@ def retype(call: Call, x: Tensor, dtype: Value) -> Value:
 
 @op("numpy", "input! force=False")
 def numpy(call: Call, x: Tensor, force: Value) -> Value:
-    if force is False:
-        require_host(call.context, HostOnlyCall(call.site, x, "numpy", 0))
     array = call.alias(x, x.axes, doubts=NUMPY)
+    if force is False:
+        array.storages += require_host(call.context, HostOnlyCall(call.site, x, "numpy", 0))
     array.device = Device(Where.HOST)
     return array

@@ -120,7 +120,9 @@ def contracted(call: Call, terms: Sequence[Sequence[str]], output: Sequence[str]
     if sum(isinstance(size, Run) for size in shape) > 1:
         return call.fresh([any_axes()], doubts=UNCLEAR_LAYOUT)
     if len(named) > 2 or any(len(set(term)) < len(term) for term in terms):
-        return call.fresh(shape, doubts=UNCLEAR_LAYOUT)  # the order of contraction is opt_einsum's choice
+        result_tensor = call.fresh(shape, doubts=UNCLEAR_LAYOUT)  # the order of contraction is opt_einsum's choice
+        result_tensor.storages += operands[0].storages if len(operands) == 1 else ()  # a diagonal is a view
+        return result_tensor
     real = [{label for label, axis in axes.items() if axis.size != 1} for axes in named]
     if len(named) == 1:
         if len(result) < len(named[0]):

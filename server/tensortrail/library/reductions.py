@@ -7,7 +7,7 @@ from tensortrail.library.table import SAME, Call, dims_of, is_tensor, op
 from tensortrail.values.objects import Fields
 from tensortrail.values.ranks import Extent, amount, any_axes
 from tensortrail.values.sizes import over
-from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.tensors import GUESSED_RANK, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Unknown, Value, number
 
 _DTYPES = {"argmax": "int64", "argmin": "int64", "count_nonzero": "int64", "all": "bool", "any": "bool"}
@@ -132,5 +132,8 @@ def softmax(call: Call, x: Tensor, dim: Value) -> Value:
         event = Softmax(
             call.layer_site or call.site, call.name, x, dim, applied_at, needs_dim, result, call.form == "method"
         )
+        event.sure_rank = None if x.doubts & GUESSED_RANK else x.rank
+        event.has_channels = call.context.has_channels(x)
+        call.context.memory.activity += dim is None  # a later turn of a loop may bring another rank
         call.context.emit(event, "TypeError" if needs_dim else None)
     return result

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tensortrail.library.context import Context, Unmodelled
-from tensortrail.library.events import SuppliedView, ViewAccepted, ViewRejected
+from tensortrail.library.events import SuppliedView, View, ViewAccepted, ViewRejected
 from tensortrail.library.table import Call, dims_of, op
 from tensortrail.values import layouts, viewing
 from tensortrail.values.layouts import Axis
@@ -37,14 +37,14 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
     merges = (
         x.supply is not None and (x.supply.is_public or x.supply.is_gradient) and viewing.merges_axes(x.axes, target)
     )
-    if fails:
+    if fails and verdict is Verdict.UNLIKELY:
+        result.doubts |= ASSUMED_LAYOUT
+    elif fails and not must_share and not x.doubts & (ASSUMED_LAYOUT | GUESSED_RANK):
         result.storages = (object(),)
-        result.doubts |= ASSUMED_LAYOUT if verdict is Verdict.UNLIKELY else 0
     if fails or merges:
         result.supply = None
     if must_share and fails:
-        event = ViewRejected(call.site, x, tuple(target), result)
-        call.context.emit(event, "RuntimeError")
+        event = _reported(call, ViewRejected(call.site, x, tuple(target)), result)
         event.always &= verdict is Verdict.ILLEGAL and not x.doubts & (ASSUMED_LAYOUT | GUESSED_RANK)
     elif must_share:
         call.context.passed.add(call.site)
@@ -52,8 +52,15 @@ def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool =
         if verdict is not Verdict.UNKNOWN and (caller is None or caller.passes_strided):
             call.context.emit(ViewAccepted(call.site))
         if merges:
-            call.context.emit(SuppliedView(call.site, x, tuple(target), result), "RuntimeError")
+            _reported(call, SuppliedView(call.site, x, tuple(target)), result)
     return result
+
+
+def _reported(call: Call, event: View, result: Tensor) -> View:
+    event.copy = call.context.memory.watch(event.tensor)
+    result.storages += (event.copy,)
+    call.context.emit(event, "RuntimeError")
+    return event
 
 
 def _drops_the_plane(x: Tensor, target: Sequence[Extent]) -> bool:
@@ -177,7 +184,8 @@ def at_least(call: Call, x: Tensor) -> Value:
 @op("contiguous", "input! memory_format")
 def contiguous(call: Call, x: Tensor, memory_format: Value) -> Tensor:
     made = in_format(call, x, memory_format or External("torch.contiguous_format"))
-    made.storages = x.storages if x.is_plain or x.doubts & LAYOUT_DOUBTS else made.storages
+    is_copy = memory_format is None and not x.is_plain and not x.doubts & LAYOUT_DOUBTS
+    made.storages = made.storages if is_copy else x.storages
     return made
 
 

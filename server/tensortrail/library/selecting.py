@@ -94,11 +94,13 @@ def equal(call: Call, *_: Tensor) -> Value:
     return number()
 
 
-@op(
-    "unique unique_consecutive diff diag diag_embed diagonal inverse det trace quantile histc as_strided real imag",
-    "input!",
-)
-@op("resize resize_as", "input!")
+@op("diagonal as_strided real imag resize resize_as", "input!")
+def unfollowed_view(call: Call, x: Tensor) -> Value:
+    call.context.memory.lose(x)
+    return device_only(call)
+
+
+@op("unique unique_consecutive diff diag diag_embed inverse det trace quantile histc", "input!")
 @op(
     "fft.fft fft.ifft fft.rfft fft.irfft fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2 fft.fftn fft.ifftn fft.fftshift "
     "fft.ifftshift linalg.inv linalg.det linalg.pinv linalg.cholesky linalg.svd linalg.eigh linalg.qr gumbel_softmax "

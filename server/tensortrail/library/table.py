@@ -21,6 +21,7 @@ from tensortrail.library.devices import agree, without_fallback
 from tensortrail.library.events import Operand
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import Axes, is_contiguous, row_major
+from tensortrail.values.memory import Foreign, copies_in
 from tensortrail.values.objects import Arguments, Choice, ListValue, Many
 from tensortrail.values.places import NOWHERE, Device
 from tensortrail.values.ranks import Extent, Run
@@ -118,14 +119,13 @@ def op(names: str, signature: str, *, method: bool = True, scalars: bool = False
 class Call:
     """One application of an operator, with ways to make its result."""
 
-    __slots__ = ("context", "device", "doubts", "dtype", "form", "in_place", "keywords", "layer_site", "name", "site")
-
     def __init__(self, context: Context, site: Site, name: str, form: str, in_place: bool = False) -> None:
         self.context, self.site, self.name, self.form, self.in_place = context, site, name, form, in_place
         self.layer_site: Site | None = None
         self.keywords: dict[str, Value] = {}
         self.device: Device = NOWHERE
         self.dtype: str | None = None
+        self.operands: Sequence[Value] = ()
         self.doubts = 0  # those of the operands that any result inherits
 
     def fresh(self, sizes: Sequence[Extent], dtype: str | None = SAME, doubts: int = 0) -> Tensor:
@@ -162,7 +162,11 @@ class Call:
         self.device = agree(self, operands, ("input", "other"), scalars_travel)
 
     def unknown(self, doubts: int = UNCLEAR_LAYOUT) -> Tensor:
-        return unknown_tensor(self.device, self.doubts | doubts)
+        """A tensor of any shape, which may share an operand's memory."""
+        made = unknown_tensor(self.device, self.doubts | doubts)
+        if self.context.memory.copies:
+            made.storages += tuple(copies_in(tuple(tuple(v) if type(v) is list else v for v in self.operands)))
+        return made
 
 
 def apply(
@@ -179,7 +183,7 @@ def apply(
     def run(values: list[Value]) -> Value:
         call = Call(context, site, row.name, form, in_place)
         call.layer_site, call.keywords = layer, arguments.keywords
-        values = _prepared(call, row, values)
+        call.operands = values = _prepared(call, row, values)
         try:
             result = row.rule(call, *values)
         except Unmodelled:
@@ -190,15 +194,17 @@ def apply(
                 result, {name: value for name, value in arguments.keywords.items() if name not in row.names}
             )
         if in_place and isinstance(target := values[0], Tensor):
-            context.write_to(target)
+            context.memory.write(target)
             if row.name not in RESHAPES_IN_PLACE:
                 return target
+        elif form in ("functional", "layer") and _may_work_in_place(row, arguments) and isinstance(result, Tensor):
+            context.memory.write(values[0])
+            result.storages += getattr(values[0], "storages", ())
         return result
 
     values = bind(row.parameters, arguments)
     if (out := arguments.keywords.get("out")) is not None:
-        if isinstance(out, Tensor):
-            context.write_to(out)
+        context.memory.write(out)
         return unclear()
     for value in values:
         if type(value) in _NESTED:
@@ -208,7 +214,21 @@ def apply(
     return run(values)
 
 
+TAKE_INPLACE = frozenset(
+    "relu relu6 elu selu celu leaky_relu silu mish hardtanh hardswish hardsigmoid threshold dropout dropout1d "
+    "dropout2d dropout3d alpha_dropout".split()
+)
+# Batches, models and other objects have these methods too, so using one proves nothing.
+_PROVE_NOTHING = frozenset("to cuda cpu xpu npu type float half double pin_memory detach clone getitem setitem".split())
 RESHAPES_IN_PLACE = frozenset(("t", "transpose", "swapaxes", "swapdims", "squeeze", "unsqueeze", "resize", "resize_as"))
+
+
+def _may_work_in_place(row: Op, arguments: Arguments) -> bool:
+    """An activation or a dropout takes `inplace` last, after options that are numbers."""
+    if row.name not in TAKE_INPLACE:
+        return False
+    given = [*arguments.positional[len(row.parameters) :][-1:], arguments.keywords.get("inplace", False)]
+    return arguments.is_open or any(value is not False and type(value) not in (int, float) for value in given)
 
 
 def _without_fallbacks(name: str, value: Value) -> Value:
@@ -238,14 +258,19 @@ def _prepared(call: Call, row: Op, values: list[Value]) -> list[Value]:
             values[index] = tensors = _tensor_list(context, value)
             found = [item if isinstance(item, Tensor) else item.element for item in tensors]
             operands += [
-                Operand(tensor, index, None, at, tensor is not tensors[at])
+                Operand(tensor, index, None, at, tensor is not tensors[at], at in (0, len(found) - 1))
                 for at, tensor in enumerate(found)
                 if isinstance(tensor, Tensor)
             ]
             first = first or (operands[0].tensor if operands else None)
+            for tensor in tensors:
+                if isinstance(tensor, Tensor) and type(memory := tensor.storages[0]) is Foreign:
+                    context.state.prove(memory)
         elif mark != "?" or is_tensor(value):
             values[index] = tensor = context.tensor(value)
             first = first or tensor
+            if mark != "?" and type(memory := tensor.storages[0]) is Foreign and row.name not in _PROVE_NOTHING:
+                context.state.prove(memory)
             if mark != "~":
                 operands.append(Operand(tensor, index))
         else:

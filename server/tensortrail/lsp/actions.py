@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lsprotocol import types
 
-from tensortrail.findings import Edit, Fix, Span, merge
+from tensortrail.findings import Edit, Fix, Span
 from tensortrail.lsp.diagnostics import Mark
 from tensortrail.lsp.documents import ClosedNotebook, TextFile
 from tensortrail.lsp.edits import safe_edits, workspace_edit
@@ -87,7 +87,7 @@ class Actions:
             outcome = self._hardened.get(moment) or await self._foreground.check(file.path, settings.rules)
             if outcome:
                 self._hardened = {moment: outcome}
-                findings = merge([*outcome.findings, *session.ledger.findings_in(file.path)])
+                findings = session.ledger.merged([*outcome.findings, *session.ledger.findings_in(file.path)])
                 views = (f for f in findings if f.rule == _HARDENING_RULE and f.span.path == file.path)
                 return safe_edits(apply_policy(views, settings, lambda path: session.store.file(path).text))
         return []

@@ -53,7 +53,7 @@ class Analyser:
             self._workspaces.pop(imports, None)
             return failure(path, traceback.format_exc())
         read, absent = (tuple(map(str, paths)) for paths in ({path, *report.read}, report.absent))
-        return Outcome(report.findings, read, absent, report.faults)
+        return Outcome(report.findings, read, absent, report.faults, tuple(report.doubts))
 
 
 def with_changes(texts: dict[Path, str], changes: Changes) -> dict[Path, str]:

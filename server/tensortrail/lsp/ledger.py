@@ -1,6 +1,7 @@
 """The latest report from each file that a check starts from, and which reports are out of date."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -17,6 +18,7 @@ class _Entry:
     read: frozenset[str]  # interned: thousands of reports name the same few hundred files
     absent: frozenset[str]
     files: frozenset[Path]  # where its findings stand
+    doubts: frozenset[str]
 
 
 class _Change:
@@ -34,6 +36,7 @@ class Ledger:
         self.due: dict[Path, None] = {}  # the starts that need a check, oldest first
         self._entries: dict[Path, _Entry] = {}
         self._found: dict[Path, dict[Path, list[Finding]]] = {}  # by the file they stand in, then by start
+        self._doubts: Counter[str] = Counter()  # by how many reports raise each
         self._changed_at: dict[Path, int] = {}  # latest last
         self._witnesses: dict[Path, dict[Path, bool]] = {}
 
@@ -45,7 +48,10 @@ class Ledger:
         return entry.project if entry else None
 
     def findings_in(self, path: Path) -> list[Finding]:
-        return merge(finding for found in self._found.get(path, {}).values() for finding in found)
+        return self.merged(finding for found in self._found.get(path, {}).values() for finding in found)
+
+    def merged(self, findings: Iterable[Finding]) -> list[Finding]:
+        return merge(findings, self._doubts)
 
     def findings_caused_elsewhere(self, start: Path) -> list[Finding]:
         files = self._entries[start].files - {start} if start in self._entries else ()
@@ -82,12 +88,15 @@ class Ledger:
     def record(self, start: Path, project: Project, report: Outcome, begun: int) -> set[Path] | None:
         """The files to show again; None if something that the report rests on changed after the time `begun`."""
         files = frozenset(finding.span.path for finding in report.findings)
-        entry = _Entry(project, _names((*report.read, *files, start)), _names(report.absent), files)
+        entry = _Entry(
+            project, _names((*report.read, *files, start)), _names(report.absent), files, _names(report.doubts)
+        )
         since = takewhile(lambda path: self._changed_at[path] > begun, reversed(self._changed_at))
         if _Change(set(since)).touches(entry):
             return None
-        affected = self.forget(start)
+        affected = self._doubted_by(entry.doubts) | self.forget(start)
         self._entries[start] = entry
+        self._doubts.update(entry.doubts)
         for finding in report.findings:
             self._found.setdefault(finding.span.path, {}).setdefault(start, []).append(finding)
         return affected | files
@@ -97,6 +106,10 @@ class Ledger:
         self.due.pop(start, None)
         entry = self._entries.pop(start, None)
         affected = {start, *(entry.files if entry else ())}
+        for doubt in entry.doubts if entry else ():
+            self._doubts[doubt] -= 1
+            if not self._doubts[doubt]:
+                del self._doubts[doubt]
         for path in affected:
             self._found.get(path, {}).pop(start, None)
         for path in [path for path, witnesses in self._witnesses.items() if start in witnesses]:
@@ -104,7 +117,15 @@ class Ledger:
             del self._witnesses[path][start]
             if not self._witnesses[path]:
                 del self._witnesses[path]
-        return affected
+        return affected | self._doubted_by(entry.doubts if entry else frozenset())
+
+    def _doubted_by(self, doubts: frozenset[str]) -> set[Path]:
+        """The files with an error that hangs on one of these."""
+        return {
+            path
+            for path, by_start in self._found.items()
+            if any(not doubts.isdisjoint(finding.unless) for found in by_start.values() for finding in found)
+        }
 
 
 def _names(paths: Iterable[Path | str]) -> frozenset[str]:

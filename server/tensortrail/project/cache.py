@@ -34,6 +34,7 @@ class Outcome:
     read: tuple[str, ...]
     absent: tuple[str, ...] = ()
     faults: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
 
 
 class Cache:
@@ -76,9 +77,10 @@ class Cache:
         if seal != self._seal(body):
             return
         table, entries = json.loads(body)
-        for path, (findings, read, absent) in entries.items():
+        for path, (findings, read, absent, doubts) in entries.items():
             digests = dict(table[index] for index in read)
-            outcome = Outcome(tuple(map(_finding, findings)), tuple(digests), tuple(table[i][0] for i in absent))
+            missing = tuple(table[index][0] for index in absent)
+            outcome = Outcome(tuple(map(_finding, findings)), tuple(digests), missing, doubts=tuple(doubts))
             self._entries[path] = outcome, digests
         os.utime(self._file)  # eviction goes by last use
 
@@ -93,6 +95,7 @@ class Cache:
                 [astuple(finding) for finding in outcome.findings],
                 indices((file, digests[file]) for file in outcome.read),
                 indices((file, MISSING) for file in outcome.absent),
+                outcome.doubts,
             )
             for path, (outcome, digests) in self._entries.items()
             if os.path.lexists(path)
@@ -101,7 +104,7 @@ class Cache:
 
 
 def _finding(fields: list[Any]) -> Finding:
-    rule, severity, span, message, (first, last), trail, fixes, call = fields
+    rule, severity, span, message, (first, last), trail, fixes, call, unless = fields
     return Finding(
         rule,
         severity,
@@ -110,10 +113,11 @@ def _finding(fields: list[Any]) -> Finding:
         (first, last),
         tuple(TrailStep(_span(place), text) for place, text in trail),
         tuple(
-            Fix(title, safe, tuple(Edit(_span(place), text) for place, text in edits), guess)
-            for title, safe, edits, guess in fixes
+            Fix(title, safe, tuple(Edit(_span(place), text) for place, text in edits), guess, undecided, tuple(doubts))
+            for title, safe, edits, guess, undecided, doubts in fixes
         ),
         _span(call) if call else None,
+        tuple(unless),
     )
 
 

@@ -6,82 +6,73 @@ from dataclasses import replace
 
 import libcst as cst
 
-from tensortrail.findings import Edit, Fix
-from tensortrail.library.devices import as_device
-from tensortrail.library.events import DevicesMixed, Operand
-from tensortrail.library.table import OPS, is_tensor
+from tensortrail.findings import Edit
+from tensortrail.library.events import DevicesMixed, MoveDropped, Operand
+from tensortrail.library.table import OPS
 from tensortrail.rules import editing
+from tensortrail.rules.device_names import spelling
+from tensortrail.rules.safety import Proposal, Verdict
 from tensortrail.rules.scene import Scene
 from tensortrail.syntax import ir
 from tensortrail.syntax.locating import Located, locate
-from tensortrail.values.objects import Choice, ClassValue, Instance
-from tensortrail.values.places import Device, Where
-from tensortrail.values.tensors import NUMPY, Tensor
-from tensortrail.values.trails import Names, Step
-from tensortrail.values.unknown import Unknown, Value
-
-_WITH_THE_MODULE = (Where.INPUT, Where.MODULE)
+from tensortrail.values.places import Where
+from tensortrail.values.trails import Step, steps
 
 
-def _device_expression(names: Names, wanted: Device) -> str | None:
-    """Source for the wanted device, from the variables in scope. An exact match comes first."""
-    for is_exact in (True, False):
-        for name, value in names:
-            options = [option for _, option in value.options] if isinstance(value, Choice) else [value]
-            are_tensors = all(map(_is_surely_tensor, options))
-            devices = [
-                getattr(option, "device", None) if are_tensors else _as_named_device(option, wanted)
-                for option in options
-            ]
-            if all(devices) and any(device and _suits(device, wanted, is_exact) for device in devices):
-                return f"{name}.device" if are_tensors else name
-    return None
-
-
-def _is_surely_tensor(value: Value) -> bool:
-    return is_tensor(value) and not (isinstance(value, Tensor) and value.doubts & NUMPY)
-
-
-def _as_named_device(value: Value, wanted: Device) -> Device | None:
-    device = (
-        as_device(value)
-        if isinstance(value, (Device, str)) or (isinstance(value, Unknown) and value is wanted.key)
-        else None
-    )
-    return device if device and device.where is not Where.UNKNOWN else None
-
-
-def _suits(device: Device, wanted: Device, is_exact: bool) -> bool:
-    return device.identity == wanted.identity or (
-        not is_exact and device.where in _WITH_THE_MODULE and wanted.where in _WITH_THE_MODULE
-    )
-
-
-def at_cause(scene: Scene, event: DevicesMixed, trail: Sequence[Step]) -> Iterator[Fix | None]:
-    is_local = all(step.caller is None for step in trail)  # a helper's other callers may pass anything
-    for step in reversed(trail):
+def at_cause(scene: Scene, event: DevicesMixed, peers: Sequence[DevicesMixed]) -> Iterator[Proposal | None]:
+    """`peers` are all the failures of the same cause."""
+    for step in reversed(steps(event.stray.tensor.device.trail)):
         located, node = locate(step.site)
-        if step.kind == "dropped" and isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
-            edit = editing.before(located, node, f"{located.text(node.func.value)} = ")
-            yield Fix(
-                "Assign the result",
-                len(node.args) <= 1
-                and not event.has_host_uses
-                and step.caller is None
-                and not _is_leaf(locate(trail[0].site)[1]),
-                (edit,),
-            )
+        if step.kind == "dropped":
+            yield _assigned(scene, event, peers, step)
             return
         if step.kind == "attribute":
             yield _as_buffer(located, node)
             return
         if step.kind.startswith("plain "):
             yield _as_container(scene, step)
-        named = _device_expression(step.names, event.other.tensor.device)
-        if (device := named or _last_resort(located, step.names, event.other.tensor.device)) and isinstance(
-            node, cst.Call
-        ):
-            yield from _placed(located, node, step.kind, device, bool(named) and is_local and not event.has_host_uses)
+        if step.surroundings and isinstance(node, cst.Call):
+            wanted = event.other.tensor.device
+            if device := spelling(event, wanted, step.site, step.surroundings, scene.outline(step.site)):
+                conditions = [*_may_move_early(scene, event, peers, step), _in_own_run(event, device.is_shown)]
+                yield from _placed(located, node, step.kind, device.text, conditions)
+
+
+def _in_own_run(event: DevicesMixed, holds: bool) -> Verdict:
+    """A caller's run cannot tell, since the other callers may pass anything."""
+    return None if event.caller else holds
+
+
+def _may_move_early(scene: Scene, event: DevicesMixed, peers: Sequence[DevicesMixed], step: Step) -> list[Verdict]:
+    """A move at `step` changes only runs that fail today, and mends them."""
+    cards = {peer.other.tensor.device.key for peer in peers if peer.other.tensor.device.where is Where.CARD}
+    return [
+        _in_own_run(event, step.caller is None and scene.outline(step.site).always_leads(step.site, event.site)),
+        step is event.stray.tensor.device.trail,  # no later step takes it back to the host
+        not any(peer.has_host_uses for peer in peers),
+        len(cards) < 2,
+    ]
+
+
+def _assigned(scene: Scene, event: DevicesMixed, peers: Sequence[DevicesMixed], step: Step) -> Proposal | None:
+    located, call = locate(step.site)
+    if not (isinstance(call, cst.Call) and isinstance(call.func, cst.Attribute) and step.surroundings):
+        return None
+    name, branch = located.text(call.func.value), step.surroundings.path
+    if not scene.outline(step.site).is_own_variable(name, step.site):
+        return None  # assigning to it would make a new, unset one
+    moves = [move for move in scene.events if isinstance(move, MoveDropped) and move.site == step.site]
+    cures = any(
+        device.identity == event.other.tensor.device.identity and event.conditions <= branch | guard
+        for move in moves
+        for guard, device in move.destinations
+    )
+    conditions = [
+        *_may_move_early(scene, event, peers, step),
+        _in_own_run(event, cures and all(move.only_moves for move in moves)),
+        not _is_leaf(locate(steps(step)[0].site)[1]),
+    ]
+    return Proposal("Assign the result", (editing.before(located, call, f"{name} = "),), conditions, moves)
 
 
 def _is_leaf(factory: cst.CSTNode) -> bool:
@@ -89,37 +80,19 @@ def _is_leaf(factory: cst.CSTNode) -> bool:
     return isinstance(factory, cst.Call) and any(a.keyword and a.keyword.value == "requires_grad" for a in factory.args)
 
 
-def _last_resort(located: Located, names: Names, wanted: Device) -> str | None:
-    """Source that works where the failure is reached, though not in every run."""
-    if wanted.where is Where.CARD and not (wanted.trail and wanted.trail.kind == "optional"):
-        return f'"{wanted.key}"'
-    if wanted.where in _WITH_THE_MODULE and (
-        likely := [name for name, value in names if getattr(value, "is_likely_tensor", False)]
-    ):
-        return f"{likely[0]}.device"
-    is_own_method = (
-        isinstance(wanted.key, Instance)
-        and isinstance(wanted.key.kind, ClassValue)
-        and located.definition in wanted.key.kind.definition.members
-    )
-    if is_own_method and re.search(r"def (?!__init__)\w+\(\s*self\b", located.definition.code):
-        return "next(self.parameters()).device"
-    return None
-
-
-def _placed(located: Located, call: cst.Call, kind: str, device: str, is_safe: bool) -> Iterator[Fix]:
+def _placed(located: Located, call: cst.Call, kind: str, device: str, conditions: list[Verdict]) -> Iterator[Proposal]:
     moved = editing.with_method(located, call, f"to({device})")
-    is_leaf = _is_leaf(call)
     if kind == "model":
-        yield Fix(f"Move it with `.to({device})`", False, moved)
-    is_mapped = sum(not argument.keyword for argument in call.args) > 1
-    if kind == "load" and not is_mapped and (edits := editing.with_keyword(located, call, "map_location", device)):
-        yield Fix(f"Load it with `map_location={device}`", False, edits)
-    if kind in ("random", "legacy") and not is_leaf:
-        yield Fix(f"Move it with `.to({device})`", is_safe, moved)
-    if kind in ("factory", "random") and (edits := editing.with_keyword(located, call, "device", device)):
+        yield Proposal(f"Move it with `.to({device})`", moved)
+    if kind == "load" and sum(not argument.keyword for argument in call.args) < 2:
+        edits = editing.with_keyword(located, call, "map_location", device)
+        yield Proposal(f"Load it with `map_location={device}`", edits)
+    if kind in ("random", "legacy", "shared") and not _is_leaf(call):
+        yield Proposal(f"Move it with `.to({device})`", moved, [*conditions, kind != "shared"])
+    if kind in ("factory", "random"):
         caveat = " (changes the random stream)" if kind == "random" else ""
-        yield Fix(f"Create it with `device={device}`{caveat}", is_safe and kind == "factory", edits)
+        edits = editing.with_keyword(located, call, "device", device)
+        yield Proposal(f"Create it with `device={device}`{caveat}", edits, [*conditions, kind == "factory"])
 
 
 def _assigned_value(located: Located, target: cst.CSTNode) -> cst.BaseExpression | None:
@@ -130,7 +103,7 @@ def _assigned_value(located: Located, target: cst.CSTNode) -> cst.BaseExpression
     return statement.value if is_sole_target and isinstance(statement, cst.Assign) else None
 
 
-def _as_buffer(located: Located, target: cst.CSTNode) -> Fix | None:
+def _as_buffer(located: Located, target: cst.CSTNode) -> Proposal | None:
     value = _assigned_value(located, target)
     if value is None or not isinstance(target, cst.Attribute):
         return None
@@ -141,14 +114,13 @@ def _as_buffer(located: Located, target: cst.CSTNode) -> Fix | None:
         return None  # and any name, before `Module.__init__`
     name, start = located.span(target.attr), located.outer_span(value)
     head = Edit(replace(name, end_line=start.line, end_column=start.column), f'register_buffer("{target.attr.value}", ')
-    return Fix(
+    return Proposal(
         "Register it as a buffer (it will follow `.half()` too)",
-        False,
         (head, editing.after(located, value, ", persistent=False)")),
     )
 
 
-def _as_container(scene: Scene, step: Step) -> Fix | None:
+def _as_container(scene: Scene, step: Step) -> Proposal | None:
     located, target = locate(step.site)
     value, module = _assigned_value(located, target), scene.module(step.site)
     spellings = [
@@ -160,10 +132,10 @@ def _as_container(scene: Scene, step: Step) -> Fix | None:
         return None
     container = f"{spellings[0]}.Module{step.kind.removeprefix('plain ').title()}"
     edits = editing.before(located, value, f"{container}("), editing.after(located, value, ")")
-    return Fix(f"Use `{container}` (checkpoints gain its keys)", False, edits)
+    return Proposal(f"Use `{container}` (checkpoints gain its keys)", edits)
 
 
-def at_operation(event: DevicesMixed) -> Fix | None:
+def at_operation(scene: Scene, event: DevicesMixed) -> Proposal | None:
     located, node = locate(event.site)
     moving, staying = (event.other, event.stray) if event.is_written else (event.stray, event.other)
     source, anchor = _source(event, node, moving), _source(event, node, staying)
@@ -174,25 +146,24 @@ def at_operation(event: DevicesMixed) -> Fix | None:
     )
     if source is None or (may_be_none and not is_sure):
         return None
-    is_safe = not event.is_written and (is_sure or not event.takes_numbers) and not moving.if_tensor
+    # Where the operator insists on tensors of one device, the move does nothing in any run that works.
+    is_strict = not event.takes_numbers and not may_be_none and event.operator != "getitem" and event.form != "state"
+    are_proven = all(not o.if_tensor and event.is_proven(o.tensor) for o in (moving, staying))
+    conditions = [not event.is_written, is_strict or _in_own_run(event, is_sure and are_proven)]
     is_list = moving.index is not None and source is anchor
     if is_list and editing.is_plain_reference(source):
         device = f"{located.text(source)}[{-1 if (moving.index or 0) < (staying.index or 0) else 0}].device"
+        conditions.append(staying.is_at_an_end and staying.index != moving.index)
     elif anchor is not None and not is_list and editing.is_plain_reference(anchor):
         device = f"{located.text(anchor)}.device"
-        is_safe &= not staying.if_tensor
-    elif named := _device_expression(event.names, staying.tensor.device):
-        device, is_safe = named, is_safe and is_sure
-    elif guessed := _last_resort(located, event.names, staying.tensor.device):
-        device, is_safe = guessed, False
+    elif named := spelling(event, staying.tensor.device, event.site, event.surroundings, scene.outline(event.site)):
+        device = named.text
+        conditions.append(_in_own_run(event, named.is_shown and is_sure))
     else:
         return None
     edits = (editing.with_method_on_each if is_list else editing.with_method)(located, source, f"to({device})")
-    return (
-        Fix(f"Move {'the elements' if is_list else 'the operand'} to `{device}`", is_safe, edits)
-        if edits and "\n" not in device
-        else None
-    )
+    title = f"Move {'the elements' if is_list else 'the operand'} to `{device}`"
+    return None if "\n" in device else Proposal(title, edits, conditions)
 
 
 def _is_written_out(event: DevicesMixed, call: cst.Call) -> bool:

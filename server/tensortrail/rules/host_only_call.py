@@ -26,18 +26,20 @@ print(errors.cpu().numpy())
 
 ## Fixes
 
-Call `.cpu()` first. It does nothing to a tensor on the host, so it is safe unless the array is written to, which
-would then change a copy. It is not offered where the value may be something other than a tensor.
+Call `.cpu()` first. It does nothing to a tensor on the host, and copies one on a GPU. So it is safe where the array is
+[only read](../analysis.md#safe-fixes), and the callee is known to give no tensor back. It is not offered where the value
+may be something other than a tensor.
 """
 
 from collections.abc import Iterator
 
 import libcst as cst
 
-from tensortrail.findings import Edit, Finding, Fix
+from tensortrail.findings import Edit, Finding
 from tensortrail.library.events import HostOnlyCall
 from tensortrail.rules import editing
 from tensortrail.rules.device_words import origin, whereabouts
+from tensortrail.rules.safety import Proposal
 from tensortrail.rules.scene import Scene
 from tensortrail.syntax.locating import locate
 from tensortrail.values.places import Where
@@ -54,16 +56,14 @@ def findings(scene: Scene) -> Iterator[Finding]:
         what = "`.numpy()`" if event.what == "numpy" else event.what
         message = f"a tensor {whereabouts(device)} reaches {what}, which needs it on the host"
         message += origin(device, scene.stands_at(event).definition.path)
-        edits = _edits(event)
-        # A helper's other callers may pass it lists or arrays.
-        is_safe = not event.is_written and (event.what == "numpy" or event.caller is None)
-        fixes = (
-            [Fix("Move it to the host with `.cpu()`", is_safe, edits)]
-            if edits and all(e.is_always_tensor for e in group)
-            else []
-        )
+        conditions = [
+            all(other.converts for other in group),
+            event.what == "numpy" or event.caller is None or None,  # other callers may pass lists or arrays
+        ]
+        proposal = Proposal("Move it to the host with `.cpu()`", _edits(event), conditions, copies=group)
+        fixes = [proposal] if all(other.is_always_tensor for other in group) else []
         is_error = event.always and device.where is Where.CARD
-        yield scene.finding("host-only-call", event, is_error, message, trail, "this reads host memory", fixes)
+        yield scene.finding("host-only-call", event, is_error, message, trail, "this reads host memory", fixes, group)
 
 
 def _edits(event: HostOnlyCall) -> tuple[Edit, ...]:

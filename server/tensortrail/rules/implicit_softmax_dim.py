@@ -30,8 +30,8 @@ chances = F.softmax(logits, dim=1)
 
 | Fix | Safe |
 |---|---|
-| Write the dim that PyTorch uses today | yes, when the rank is known at every use and that dim is not the batch |
-| Choose a dim | never applied by `--fix`, even with `--unsafe-fixes`; the editor lists the choices |
+| Write the dim that PyTorch uses today | where that is the last axis or a convolution's channels, and the rank is sure at every use |
+| Choose a dim | never applied by `--fix`, even with `--unsafe-fixes`; the editor lists the choices, the likely one first |
 """
 
 import re
@@ -39,10 +39,11 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from tensortrail.findings import Edit, Finding, Fix
+from tensortrail.findings import Edit, Finding
 from tensortrail.library.conclusions import implicit_dim
 from tensortrail.library.events import Softmax
 from tensortrail.rules.editing import called_name, is_none, with_keyword
+from tensortrail.rules.safety import Proposal
 from tensortrail.rules.scene import Scene
 from tensortrail.rules.wording import shape_text
 from tensortrail.syntax.locating import locate
@@ -64,18 +65,7 @@ def findings(scene: Scene) -> Iterator[Finding]:
         today = dims.pop() if len(dims) == 1 and not event.needs_dim else None
         is_batch = any(use.rank == 3 or use.batch_evidence for use in uses)
         trail = [Step(event.applied_at, "applies it", event.caller)] if event.applied_at else []
-        if today is None or is_batch:
-            titles = {dim: f"Normalise over {words}" for dim, words in _CHOICES.items()}
-            if event.needs_dim:
-                titles = {dim: title.partition(",")[0] for dim, title in titles.items()}
-        else:
-            titles = {today: "Keep today's behaviour"}
-        is_safe = len(titles) == 1
-        fixes = [
-            Fix(f"{title}: `dim={dim}`", is_safe, edits, not is_safe)
-            for dim, title in titles.items()
-            if (edits := _edits(scene, event, dim))
-        ]
+        fixes = _proposals(scene, event, uses, today)
         message = f"`{event.name}` has no `dim`, so {_outcome(event, today, is_batch)}"
         yield scene.finding(
             "implicit-softmax-dim",
@@ -85,7 +75,24 @@ def findings(scene: Scene) -> Iterator[Finding]:
             trail,
             "no `dim` is given here",
             fixes,
+            events,
         )
+
+
+def _proposals(scene: Scene, event: Softmax, uses: list[Softmax], today: int | None) -> list[Proposal]:
+    if today is not None and all(map(_is_surely_meant, uses)):
+        return [Proposal(f"Keep today's behaviour: `dim={today}`", _edits(scene, event, today), [True])]
+    likely_first = sorted(_CHOICES, key=lambda dim: not (dim == 1 and event.has_channels))
+    titles = {dim: _CHOICES[dim].partition(",")[0] if event.needs_dim else _CHOICES[dim] for dim in likely_first}
+    return [
+        Proposal(f"Normalise over {title}: `dim={dim}`", _edits(scene, event, dim), guess=True)
+        for dim, title in titles.items()
+    ]
+
+
+def _is_surely_meant(use: Softmax) -> bool:
+    """Writing down any other axis would bury a likely mistake, and PyTorch's warning with it."""
+    return not use.batch_evidence and (use.sure_rank in (1, 2) or (use.sure_rank in (4, 5) and use.has_channels))
 
 
 def _outcome(event: Softmax, today: int | None, is_batch: bool) -> str:

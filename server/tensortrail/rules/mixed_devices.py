@@ -42,13 +42,13 @@ class Padded(nn.Module):
 
 | Fix | Safe |
 |---|---|
-| Add `device=` to the factory | yes, if it fails in the same function and no other line needs it on the host; never for a random factory, whose stream would change |
-| Add `.to(...)` after a random or legacy factory, such as `torch.FloatTensor` | on the same terms |
+| Add `device=` to the factory | if every run that passes it goes on to the failure, the device can be named there, and no other line may need the tensor on the host; never for a random factory, whose stream would change |
+| Add `.to(...)` after a random or legacy factory, such as `torch.FloatTensor` | on the same terms, unless the tensor is pinned or shares an array's memory |
 | Register the attribute as a buffer, with `persistent=False` to keep the checkpoint's keys | no: a buffer follows `.half()` |
 | Use `nn.ModuleList` or `nn.ModuleDict` | no: checkpoints and optimisers gain parameters |
-| Assign the result of `.to()` | yes, if it only moves the tensor |
+| Assign the result of `.to()` | on the same terms, if the name is the function's own, the dtype stays, and the tensor is only read |
 | Add `map_location=`, or move the model | no: more than this tensor moves |
-| Move the operand, or each element of the list | yes, where it is always a tensor and is only read |
+| Move the operand, or each element of the list | where both operands are surely tensors, and the moved one is only read |
 """
 
 from collections.abc import Iterator
@@ -58,6 +58,7 @@ from tensortrail.library.events import DevicesMixed, SeenOnHost
 from tensortrail.rules import device_fixes
 from tensortrail.rules.device_words import origin, whereabouts
 from tensortrail.rules.scene import Scene
+from tensortrail.syntax.sites import Site
 from tensortrail.values.places import Where
 from tensortrail.values.trails import steps
 
@@ -66,10 +67,11 @@ def findings(scene: Scene) -> Iterator[Finding]:
     causes = set()
     on_host = {event.site for event in scene.events if isinstance(event, SeenOnHost)}
     groups = sorted(scene.by_site(DevicesMixed), key=lambda group: (not group[0].always, group[0].caller is not None))
-    for event in (event for group in groups for event in group):
+    events = [event for group in groups for event in group]
+    for event in events:
         stray, other = event.stray.tensor.device, event.other.tensor.device
         trail = steps(stray.trail)
-        cause = trail[0].site if trail else event.site
+        cause = _cause(event)
         is_ours = scene.is_ours(event, trail) or (
             other.where is Where.CARD and scene.is_ours(event, steps(other.trail))
         )
@@ -85,5 +87,11 @@ def findings(scene: Scene) -> Iterator[Finding]:
             and not any(s.kind in ("loader", "loaded", "model", "layer") for s in trail)
         )
         ending = f"it meets a tensor {whereabouts(other)}{origin(other, event.site.definition.path)}"
-        fixes = [*device_fixes.at_cause(scene, event, trail), device_fixes.at_operation(event)]
-        yield scene.finding("mixed-devices", event, event.always and is_certain, message, trail, ending, fixes)
+        peers = [peer for peer in events if _cause(peer) == cause]
+        fixes = [*device_fixes.at_cause(scene, event, peers), device_fixes.at_operation(scene, event)]
+        yield scene.finding("mixed-devices", event, event.always and is_certain, message, trail, ending, fixes, peers)
+
+
+def _cause(event: DevicesMixed) -> Site:
+    trail = steps(event.stray.tensor.device.trail)
+    return trail[0].site if trail else event.site

@@ -33,7 +33,7 @@ hits = (ranked == 3).reshape(-1)
 
 | Fix | Safe |
 |---|---|
-| Use `reshape`, which copies only where `view` would raise | yes, unless the result or its base is written to later, or stored on an object |
+| Use `reshape`, which copies only where `view` would raise | where the result is [only read](../analysis.md#safe-fixes) |
 | Call `.contiguous()` first | no: it also copies where the view worked |
 """
 
@@ -79,4 +79,6 @@ def findings(scene: Scene) -> Iterator[Finding]:
             cause = cited(trail[0], scene.stands_at(event).definition.path)
             message = f"{'cannot' if is_error else 'may fail to'} view {view_fixes.subject(event)}: {cause}"
             ending = "`view` needs the axes that it merges to be contiguous"
-            yield scene.finding("noncontiguous-view", event, is_error, message, trail, ending, view_fixes.fixes(group))
+            yield scene.finding(
+                "noncontiguous-view", event, is_error, message, trail, ending, view_fixes.fixes(group), group
+            )

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from tensortrail.findings import Finding, Fix, TrailStep
+from tensortrail.findings import Finding, TrailStep
 from tensortrail.library.events import Event
 from tensortrail.project.imports import Project
 from tensortrail.project.modules import Module
+from tensortrail.rules.safety import Proposal, caught_at, judged
 from tensortrail.rules.wording import excerpt, operation_span, told
 from tensortrail.syntax.locating import locate
+from tensortrail.syntax.routes import Outline
 from tensortrail.syntax.sites import Site
 from tensortrail.values.trails import Step, callers
 
@@ -27,7 +29,7 @@ class Scene:
         """The events at each place, the most telling first: certain ones, then those with the fewest callers."""
         groups: dict[Site, list[E]] = {}
         for event in self.events:
-            if isinstance(event, kind):
+            if isinstance(event, kind) and not event.is_expected:
                 groups.setdefault(self.stands_at(event), []).append(event)
         return [sorted(group, key=lambda e: (not e.always, len(callers(e.caller)))) for group in groups.values()]
 
@@ -58,8 +60,10 @@ class Scene:
         message: str,
         steps: Sequence[Step],
         ending: str,
-        fixes: Sequence[Fix | None],
+        proposals: Sequence[Proposal | None],
+        peers: Sequence[Event],
     ) -> Finding:
+        """`peers` are all the events of the same fault."""
         site = self.stands_at(event)
         located, node = locate(site)
         span = operation_span(site)
@@ -73,9 +77,17 @@ class Scene:
             located.statement_lines(node),
             tuple(trail),
             tuple(
-                fix
-                for fix in fixes
-                if fix and all(self.project.owns(e.span.path) or e.span.path == self.path for e in fix.edits)
+                judged(proposal, [event, *peers])
+                for proposal in proposals
+                if proposal and proposal.edits and all(self._may_edit(edit.span.path) for edit in proposal.edits)
             ),
             excerpt(calls[-1])[0] if calls and span.path != self.path else None,
+            (caught_at(event.site),) if is_error else (),
         )
+
+    def _may_edit(self, path: Path) -> bool:
+        return path == self.path or self.project.owns(path)
+
+    def outline(self, site: Site) -> Outline:
+        module = self.module(site)
+        return Outline(module.definitions if module else [])

@@ -50,9 +50,10 @@ from dataclasses import replace
 
 import libcst as cst
 
-from tensortrail.findings import Edit, Finding, Fix
+from tensortrail.findings import Edit, Finding
 from tensortrail.library.events import Softmax
 from tensortrail.rules.editing import argument
+from tensortrail.rules.safety import Proposal
 from tensortrail.rules.scene import Scene
 from tensortrail.rules.wording import cited
 from tensortrail.syntax.locating import locate
@@ -74,7 +75,7 @@ def findings(scene: Scene) -> Iterator[Finding]:
         if isinstance(written, (cst.Integer, cst.UnaryOperation)):
             choices = {-1: "the last axis"} | ({1: "axis 1"} if event.dim == 0 and event.rank != 2 else {})
             fixes = [
-                Fix(f"Normalise over {words}: `dim={dim}`", False, (Edit(located.span(written), str(dim)),), guess=True)
+                Proposal(f"Normalise over {words}: `dim={dim}`", (Edit(located.span(written), str(dim)),), guess=True)
                 for dim, words in choices.items()
                 if dim != event.dim
             ]
@@ -84,5 +85,7 @@ def findings(scene: Scene) -> Iterator[Finding]:
         ]
         message = f"`{event.name}` over dim {event.dim} normalises across the batch: {cited(trail[0], event.site.definition.path)}"
         trail = [replace(step, caller=event.caller) for step in trail]  # evidence is not a route
-        finding = scene.finding("softmax-over-batch", event, False, message, trail, "this mixes the samples", fixes)
+        finding = scene.finding(
+            "softmax-over-batch", event, False, message, trail, "this mixes the samples", fixes, group
+        )
         yield replace(finding, span=located.span(written)) if written else finding

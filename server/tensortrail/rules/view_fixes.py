@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from tensortrail.findings import Edit, Fix
+from tensortrail.findings import Edit
 from tensortrail.library.events import View
 from tensortrail.rules.editing import before, called_name
+from tensortrail.rules.safety import Proposal
 from tensortrail.rules.wording import quoted, shape_text
 from tensortrail.syntax.locating import locate
 
@@ -27,7 +28,7 @@ def subject(event: View) -> str:
     return f"{name}{'' if '?' in shape or '...' in shape else f' of shape {shape}'} as {target}"
 
 
-def fixes(events: Sequence[View]) -> list[Fix]:
+def fixes(events: Sequence[View]) -> list[Proposal]:
     located, node = locate(events[0].site)
     name = called_name(node)
     if not (isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute)) or name not in ("view", "view_as"):
@@ -37,11 +38,13 @@ def fixes(events: Sequence[View]) -> list[Fix]:
         reshape = name.replace("view", "reshape")
         edits = [Edit(located.span(node.func.attr), reshape)]
         edits += [Edit(located.span(a.keyword), "shape") for a in node.args if a.keyword and a.keyword.value == "size"]
-        is_written = any(event.is_written for event in events)
-        caveat = " (a copy will not share later writes)" if is_written else ""
-        found.append(Fix(f"Use `{reshape}`{caveat}", not is_written, tuple(edits)))
+        caveat = (
+            "" if all(e.fate.is_only_read is not False for e in events) else " (a copy will not share later writes)"
+        )
+        # Where the view works, `reshape` gives the same, so nothing but the copy can do harm.
+        found.append(Proposal(f"Use `{reshape}`{caveat}", tuple(edits), [True], copies=events))
     if not located.text(node.func.value).endswith("Tensor"):
-        found.append(Fix("Call `.contiguous()` first", False, (before(located, node.func.attr, "contiguous()."),)))
+        found.append(Proposal("Call `.contiguous()` first", (before(located, node.func.attr, "contiguous()."),)))
     return found
 
 

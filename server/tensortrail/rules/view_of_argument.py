@@ -49,5 +49,12 @@ def findings(scene: Scene) -> Iterator[Finding]:
             cause = Step(supply.site, "comes from the caller, in any layout", None)
             message = f"a strided argument would fail to view {view_fixes.subject(event)}: {cited(cause, event.site.definition.path)}"
             yield scene.finding(
-                "view-of-argument", event, False, message, [cause], "this view merges axes", view_fixes.fixes(group)
+                "view-of-argument",
+                event,
+                False,
+                message,
+                [cause],
+                "this view merges axes",
+                view_fixes.fixes(group),
+                group,
             )

@@ -1,6 +1,7 @@
 """The small language that the interpreter runs. A node's `id` is its ordinal within its definition."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 
 
 @dataclass(slots=True, eq=False)
@@ -136,6 +137,10 @@ class Function(Node):
     decorators: list[Node]
     is_generator: bool
 
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [*self.positional, *self.keyword_only, *filter(None, (self.rest, self.rest_keywords))]
+
 
 @dataclass(slots=True, eq=False)
 class Class(Node):
@@ -223,3 +228,54 @@ class Outer(Node):
 @dataclass(slots=True, eq=False)
 class Delete(Node):
     target: Node
+
+
+def children(node: Node) -> Iterator[Node]:
+    for field in fields(node):
+        yield from _nodes_in(getattr(node, field.name))
+
+
+def _nodes_in(part: object) -> Iterator[Node]:
+    if isinstance(part, Node):
+        yield part
+    elif isinstance(part, (list, tuple)):
+        for item in part:
+            yield from _nodes_in(item)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += children(node)
+
+
+def blocks(node: Node) -> list[list[Node]]:
+    """The runs of statements directly within a node."""
+    if isinstance(node, Try):
+        return [node.body, *(body for _, body in node.handlers), node.orelse, node.final]
+    if isinstance(node, (If, Loop)):
+        return [node.body, node.orelse]
+    return [node.body] if isinstance(node, (With, Function, Class)) else []
+
+
+def names_assigned(target: Node) -> list[str]:
+    if isinstance(target, Display):
+        return [name for item in target.items for name in names_assigned(item)]
+    if isinstance(target, Starred):
+        return names_assigned(target.value)
+    return [target.name] if isinstance(target, Name) else []
+
+
+def names_bound(node: Node) -> list[str]:
+    """Those that this very node sets or deletes."""
+    if isinstance(node, Import):
+        return [node.name]
+    targets: list[Node | None] = []
+    if isinstance(node, Assign):
+        targets += node.targets
+    elif isinstance(node, With):
+        targets += [target for _, target in node.items]
+    elif isinstance(node, (AugmentedAssign, Walrus, Loop, Delete)):
+        targets.append(node.target)
+    return [name for target in targets if target for name in names_assigned(target)]

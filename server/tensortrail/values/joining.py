@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tensortrail.values.conditions import ALWAYS, HANDLES_OTHER_TYPES, AnyOf, Guard
 from tensortrail.values.layouts import Axis, memory_order
+from tensortrail.values.memory import Copy, Foreign, lose_copies
 from tensortrail.values.objects import Choice, Items, Many
 from tensortrail.values.places import MOVABLE, Device, Where
 from tensortrail.values.ranks import Run
@@ -13,6 +14,7 @@ from tensortrail.values.unknown import Unknown, Value, number, one_or_more, uncl
 
 MOST_OPTIONS = 4
 _LONGEST_GUARD = 32
+_MOST_STORAGES = 8
 _APART = object()
 _SYMBOLIC = MOVABLE | {Where.ARGUMENT}
 _OFF_HOST = _SYMBOLIC | {Where.UNKNOWN}
@@ -39,7 +41,7 @@ def join(options: Sequence[Option]) -> Value:
     for guard, value in options:
         for inner_guard, inner in value.options if isinstance(value, Choice) else ((ALWAYS, value),):
             if len(inner_guard) > _LONGEST_GUARD:
-                _add(kept, guard, unclear())
+                _add(kept, guard, blurred(inner))
             elif not inner_guard or not any((atom, not holds) in inner_guard for atom, holds in guard):
                 _add(kept, guard | inner_guard, inner)
     if len(kept) > MOST_OPTIONS:
@@ -55,7 +57,14 @@ def _most_telling(options: list[Option]) -> list[Option]:
         kind = (value.trail is None, value.device.where) if isinstance(value, Tensor) else type(value)
         counts[kind] = counts.get(kind, 0) + 1
         ranked.append((isinstance(value, Unknown), counts[kind], -_interest(value), index))
-    return [*(options[entry[-1]] for entry in sorted(ranked)[: MOST_OPTIONS - 1]), (ALWAYS, unclear())]
+    best_first = [options[entry[-1]] for entry in sorted(ranked)]
+    return [*best_first[: MOST_OPTIONS - 1], (ALWAYS, blurred(Choice(tuple(best_first[MOST_OPTIONS - 1 :]))))]
+
+
+def blurred(value: Value) -> Unknown:
+    """What stands for a value that there is no room for."""
+    lose_copies(value)
+    return unclear()
 
 
 def any_of(values: Sequence[Value]) -> Value:
@@ -66,7 +75,10 @@ def any_of(values: Sequence[Value]) -> Value:
 
 def element_of(items: Items) -> Value:
     """Any one of a sequence's elements."""
-    sample = items if len(items) <= 8 else (*items[:7], items[-1])
+    sample = items
+    if len(items) > 8:
+        sample = (*items[:7], items[-1])
+        lose_copies(items[7:-1])
     return any_of([i.element if isinstance(i, Many) else number() if isinstance(i, Run) else i for i in sample])
 
 
@@ -128,6 +140,7 @@ def _merge(first: Option, second: Option) -> Value:
         return merge_items(first[0], left, second[0], right) if isinstance(right, tuple) else _APART
     if _is_bare(left) and _is_bare(right):
         merged = Unknown()
+        merged.via = getattr(left, "via", ()) or getattr(right, "via", ())
         merged.is_number = all(isinstance(side, SIZE_TYPES) and is_number(side) for side in (left, right))
         sides = [side for side in (left, right) if isinstance(side, SIZE_TYPES)]
         merged.options = tuple(dict.fromkeys(o for side in sides for o in getattr(side, "options", ()) or (side,)))[
@@ -190,7 +203,9 @@ def _merge_tensors(left: Tensor, right: Tensor) -> Value:
         gap: Size = a.gap
         axes.append(Axis(size, a.depth, gap))
     device = left.device if left.device.where in MOVABLE or right.device.where not in MOVABLE else right.device
-    storages = tuple(dict.fromkeys(left.storages + right.storages))[-8:]
+    storages = tuple(dict.fromkeys(left.storages + right.storages))
+    if len(storages) > _MOST_STORAGES:
+        storages = (Foreign(is_tensor=False), *(storage for storage in storages if isinstance(storage, Copy)))
     dtype = left.dtype if left.dtype == right.dtype else None
     trail, supply = left.trail or right.trail, left.supply or right.supply
     return Tensor(tuple(axes), left.doubts | right.doubts, device, storages, dtype, trail, supply, left.is_parameter)
@@ -222,6 +237,7 @@ def only_if(guard: Guard, value: Value) -> Value:
     options = value.options if isinstance(value, Choice) else ((ALWAYS, value),)
     return Choice(
         tuple(
-            (guard | inner, option) if len(inner) < _LONGEST_GUARD else (guard, unclear()) for inner, option in options
+            (guard | inner, option) if len(inner) < _LONGEST_GUARD else (guard, blurred(option))
+            for inner, option in options
         )
     )

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from tensortrail.values.conditions import ALWAYS, AnyOf, Guard, Test, Truth
 from tensortrail.values.joining import Option, element_of, join, only_if
+from tensortrail.values.memory import lose_copies
 from tensortrail.values.objects import ITEMS, Choice, Fields, Items, ListValue, Many, Store
 from tensortrail.values.ranks import OpenShape
 from tensortrail.values.unknown import Value, unclear
@@ -23,6 +24,7 @@ class State:
         self.branch_began = 0
         self.journal: Changes = {}  # old values of what the current branch overwrote
         self.ranks = self.new_store()  # OpenShape -> (rank, whether it is a guess)
+        self.proofs = self.new_store()  # memory that is surely a tensor's, and pairs of devices that are surely one
 
     def new_store(self) -> Store:
         store = Store()
@@ -42,6 +44,21 @@ class State:
         if store.born < self.branch_began and (id(store), key) not in self.journal:
             self.journal[id(store), key] = store, store.get(key, ABSENT)
         store[key] = value
+
+    def prove(self, fact: object) -> None:
+        if not self.proofs.get(fact):
+            self.write(self.proofs, fact, True)
+
+    def evidence_mark(self) -> tuple[int, int]:
+        return len(self.ranks), len(self.proofs)
+
+    def doubt_since(self, mark: tuple[int, int]) -> None:
+        """What was learned since then came from code that not every run passes."""
+        for shape, known in list(self.ranks.items())[mark[0] :] if len(self.ranks) > mark[0] else ():
+            if isinstance(known, tuple):
+                self.write(self.ranks, shape, (known[0], True))
+        for fact in list(self.proofs)[mark[1] :] if len(self.proofs) > mark[1] else ():
+            self.write(self.proofs, fact, False)
 
     # Conditions
 
@@ -145,7 +162,8 @@ class State:
             results: list[Option] = []
             for guard, option in options:
                 if allowance <= 0 and results:
-                    break
+                    lose_copies(option)
+                    continue
                 picked = [option if value is values[index] else value for value in values]
                 results.append((guard, self.under(guard, lambda: pick(picked, index))))  # noqa: B023
             return join(results)
@@ -197,7 +215,7 @@ class State:
             store, key = slots[slot], slot[1]
             old = store.get(key, ABSENT)
             options = [(guard, changes[slot][1] if slot in changes else old) for guard, changes in arms]
-            if store is self.ranks:
+            if store is self.ranks or store is self.proofs:
                 if all(value == options[0][1] for _, value in options):
                     self.write(store, key, options[0][1])
                 continue

@@ -4,9 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tensortrail.syntax.sites import Site
+from tensortrail.values.conditions import ALWAYS, Guard
 
 _LONGEST = 10
-Names = Sequence[tuple[str, object]]
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What held at one point of a run."""
+
+    names: Sequence[tuple[str, object]] = ()  # the variables that a fix here could name, nearest first
+    path: Guard = ALWAYS  # the conditions under which its statement runs
 
 
 @dataclass(slots=True, eq=False)
@@ -30,7 +38,7 @@ class Step:
     kind: str = ""  # what a fix needs to know: "factory", "attribute", ...
     length: int = 1
     makes_empty: bool = False  # a tensor with no elements
-    names: Names = ()  # what a fix here could name
+    surroundings: Surroundings | None = None  # where a fix could name a device
 
 
 def extended(trail: Step | None, site: Site, effect: str, caller: Caller | None, kind: str = "") -> Step:

@@ -34,6 +34,7 @@ class Unknown:
     run: "Run | None" = None  # what it became on its first use as a shape
     options: "tuple[Size, ...]" = ()  # it is one of these, by branch
     terms: "tuple[Size, Size] | None" = None  # it is their sum
+    via: tuple[str, ...] = ()  # the names of the last calls and attributes that gave it
     parts: "dict[object, Value] | None" = None  # attributes and items read so far
 
     def __init__(self, name: str = "") -> None:
@@ -58,6 +59,7 @@ class Unknown:
     def like(self) -> "Unknown":
         """Another value from the same source, such as one of its elements."""
         other = Unknown()
+        other.via = self.via
         if self.device or self.unclear_layout:
             other.device, other.supply, other.unclear_layout = self.device, self.supply, self.unclear_layout
         return other
