@@ -1,8 +1,10 @@
 import ast
 import json
+import re
 
 import pytest
 
+from tensortrail.cli.arguments import OUTPUT_FORMATS
 from tensortrail.project.notebooks import Notebook
 from tests.cli.harness import FAULTY, VIEW, notebook
 
@@ -81,3 +83,77 @@ def test_magics_become_python_with_as_many_lines(cell):
 )
 def test_python_that_looks_like_a_magic_is_kept(cell):
     assert Notebook([cell]).text == cell + "\n"
+
+
+def test_a_cell_in_another_language_is_no_fault(project):
+    content = json.loads(
+        notebook(
+            "SELECT * FROM runs\nWHERE loss < 1",
+            "#@title Setup\n%%bash\nfor f in *; do echo $f; done",
+            "%%capture\n%%sh\necho it's",
+            "%md\nThe *loss* isn't falling",
+            "%sql SELECT *\nFROM runs",
+            f"%sql SELECT 1\n{FAULTY}",
+        )
+    )
+    content["cells"][0]["metadata"] = {"vscode": {"languageId": "sql"}}
+    project.write({"a.ipynb": json.dumps(content)})
+    assert [(found["cell"], found["rule"]) for found in project.findings()] == [(6, VIEW)]
+
+
+def test_an_automagic_is_no_fault_in_a_cell_of_one_line(project):
+    commands = ["matplotlib inline", "run train.py --lr 1", "cd /", "ls *.py\n", 'cat "a b"', "env A=1", "timeit f(1)"]
+    faults = ["config = (", "python train.py", "x = 1\nrun train.py"]
+    project.write({"a.ipynb": notebook(*commands), "b.ipynb": notebook(*faults)})
+    assert [(found["path"], found["cell"]) for found in project.findings()] == [("b.ipynb", n) for n in (1, 2, 3)]
+
+
+PROMPTED = {
+    "python": ">>> import torch\n>>> turned = torch.zeros(\n... 2, 3).t()\n>>>\n>>> !ls\n>>> print(turned.view(6))",
+    "with output": "import torch\n>>> turned = torch.zeros(2, 3).t()\n>>> print(turned.view(6))\ntensor([0., 0.])",
+    "blocks": "  >>> from torch import ones\n  >>> @decorated\n  ... def f():\n  ...     ...\n  ...\n"
+    "  >>> if len(ones(2, 3).t().view(6)):\n  ...     pass\n  ... else:  # no\n  ...     pass",
+    "ipython": "In [9]: import torch\n\nIn [10]: def turn():\n    ...:     return torch.zeros(2, 3).t()\n    ...:\n"
+    "In [11]: %time print(turn().view(6))",
+    "a global": ">>> import torch\n>>> turned = torch.zeros(2, 3).t()\n>>> def f():\n...     print(turned.view(6))\nf()",
+}
+
+
+def test_code_after_a_prompt_or_the_automagic_time_is_checked_and_fixed_in_place(project):
+    saved = {f"{name}.ipynb": notebook(cell) for name, cell in PROMPTED.items()}
+    saved["time.ipynb"] = notebook("import torch", "time print(torch.zeros(2, 3).t().view(6))")
+    project.write(saved)
+    assert [(found["path"], found["rule"]) for found in project.findings()] == [(name, VIEW) for name in sorted(saved)]
+    assert project.check("--fix", "--unsafe-fixes").status == 0
+    assert {name: project.read(name) for name in saved} == {
+        name: text.replace(".view(", ".reshape(") for name, text in saved.items()
+    }
+
+
+def test_a_prompt_in_a_string_is_kept():
+    cell = 'def f():\n    """\n    >>> f()\n    """\n    ...'
+    assert Notebook([cell]).text == cell + "\n"
+
+
+@pytest.mark.parametrize("line", ["Epoch 1: loss 0.3", "Epoch 1 [==> it's", "  File 'a.py', line 3", "done) 50%"])
+def test_a_pasted_log_gives_one_warning_a_cell_and_later_cells_are_checked(project, line):
+    log = f"{line}\n" * 30
+    project.write({"a.ipynb": notebook(log, FAULTY, log + 'cut """ off', f'{FAULTY}"""Done."""')})
+    found = [(found["cell"], found["rule"]) for found in project.findings()]
+    assert found == [(1, "not-analysed"), (2, VIEW), (3, "not-analysed"), (4, VIEW)]
+
+
+MIXING = {
+    "alone": ["import torch\ngpu = torch.ones(3).cuda()", "gpu + torch.ones(3)"],
+    "through a helper": ["import torch\ngpu = torch.ones(3).cuda()", "from helper import shift\nshift(gpu)"],
+}
+
+
+@pytest.mark.parametrize("name", MIXING)
+def test_every_format_cites_cells_in_messages_and_trails(project, name):
+    helper = "import torch\ndef shift(x):\n    return x + torch.ones(3)\n"
+    project.write({"a.ipynb": notebook("\n" * 774, *MIXING[name]), "helper.py": helper})
+    outputs = {name: project.check("--output-format", name).text for name in OUTPUT_FORMATS}
+    assert [name for name, text in outputs.items() if re.search(r"\b77\d\b", text)] == []
+    for with_trails in ("full", "json", "sarif", "github"):
+        assert "on line 2 of cell 2" in outputs[with_trails]

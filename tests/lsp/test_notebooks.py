@@ -67,3 +67,21 @@ async def test_a_closed_notebooks_finding_names_its_cell_and_moves_there_when_op
     )
     await editor.comes_to_show("study.ipynb", VIEW)
     assert not editor.latest("cell:flatten").diagnostics
+
+
+async def test_trails_cite_cells_and_a_pasted_log_gives_one_warning_whether_open_or_closed(start):
+    cells = {
+        "cell:log": "Epoch 1: loss 0.3\n" * 30,
+        "cell:move": ">>> import torch\n>>> gpu = torch.ones(3).cuda()",
+        "cell:mix": "gpu + torch.ones(3)",
+    }
+    saved = {"cells": [{"cell_type": "code", "source": text} for text in cells.values()]}
+    editor = await start({"study.ipynb": json.dumps(saved)})
+    _, closed = await editor.comes_to_show("study.ipynb", "not-analysed", "mixed-devices")
+    assert closed.related_information[-1].message.startswith("line 1 of cell 3: ")
+    assert "on line 2 of cell 2" in closed.related_information[-1].message
+
+    editor.open_notebook("study.ipynb", cells)
+    [opened] = await editor.comes_to_show("cell:mix", "mixed-devices")
+    assert "on line 2 of code cell 2" in opened.related_information[-1].message
+    assert [await editor.rules(cell) for cell in ("cell:log", "cell:move")] == [["not-analysed"], []]

@@ -11,6 +11,7 @@ from tensortrail.cli.progress import progress
 from tensortrail.cli.projects import Project, Projects
 from tensortrail.findings import Finding, merge
 from tensortrail.project.cache import Cache, Outcome
+from tensortrail.project.cell_findings import one_warning_a_cell
 from tensortrail.project.digests import Digests
 from tensortrail.project.policy import apply_policy
 from tensortrail.project.sources import Unreadable
@@ -72,6 +73,7 @@ class Checker:
         for project in {*found, *checked}:
             kept += apply_policy(found[project], project.settings, lambda p: self.documents[p].text, checked[project])
         kept.sort(key=lambda finding: (finding.span, finding.rule))
+        kept = one_warning_a_cell(kept, lambda path: self.documents[path].notebook)
         return self._baseline.new_among(kept, self.documents) if self._baseline else kept
 
     def _analyse(self, files: list[Path]) -> None:

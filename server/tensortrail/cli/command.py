@@ -17,8 +17,8 @@ from tensortrail.cli.projects import Projects
 from tensortrail.cli.summary import summary
 from tensortrail.cli.terminal import counted, printable, tell, wants_colour, write
 from tensortrail.findings import Finding
+from tensortrail.project.cell_findings import citing_cells
 from tensortrail.project.discovery import resolved
-from tensortrail.project.notebooks import citing_cells
 from tensortrail.project.settings import SettingsError, one_of
 
 CLEAN, FINDINGS, TROUBLE = 0, 1, 2

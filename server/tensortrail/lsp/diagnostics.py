@@ -7,12 +7,13 @@ from pathlib import Path
 from lsprotocol import types
 
 from tensortrail.findings import Finding, Span
-from tensortrail.lsp.documents import ClosedNotebook
+from tensortrail.lsp.documents import ClosedNotebook, OpenNotebook
 from tensortrail.lsp.editor import Editor
 from tensortrail.lsp.ledger import Ledger
 from tensortrail.lsp.rule_pages import page_uri
 from tensortrail.lsp.store import Store
-from tensortrail.project.notebooks import citing_cells
+from tensortrail.project.cell_findings import citing_cells, one_warning_a_cell
+from tensortrail.project.notebooks import Notebook
 from tensortrail.project.policy import apply_policy
 from tensortrail.project.settings import Settings
 
@@ -52,7 +53,8 @@ class Diagnostics:
         return marks
 
     def wanted(self, path: Path, findings: list[Finding], checked: list[Path]) -> list[Finding]:
-        return apply_policy(findings, self._settings_of(path), lambda path: self._store.file(path).text, checked)
+        kept = apply_policy(findings, self._settings_of(path), lambda path: self._store.file(path).text, checked)
+        return one_warning_a_cell(kept, self._notebook_at)
 
     def publish(self, path: Path) -> None:
         """Sends only what differs from last time. An open document hears of every version, even a clean one."""
@@ -84,18 +86,27 @@ class Diagnostics:
                 types.DiagnosticSeverity.Information,
             )
             steps.append((finding.span, finding.message))
-        elif isinstance(file, ClosedNotebook):
-            message = f"{file.name_line(finding.span.line)}: {message}"
         page = page_uri(finding.rule)
         return types.Diagnostic(
             range=self._locate(mark.span).range,
-            message=message,
+            message=self._placed(mark.span, message),
             severity=severity,
             code=finding.rule,
             code_description=types.CodeDescription(page) if page else None,
             source=SOURCE,
-            related_information=[types.DiagnosticRelatedInformation(self._locate(at), text) for at, text in steps],
+            related_information=[
+                types.DiagnosticRelatedInformation(self._locate(at), self._placed(at, text)) for at, text in steps
+            ],
         )
+
+    def _placed(self, span: Span, message: str) -> str:
+        """A place in a closed notebook can only be given in words."""
+        file = self._store.file(span.path)
+        return f"{file.name_line(span.line)}: {message}" if isinstance(file, ClosedNotebook) else message
+
+    def _notebook_at(self, path: Path) -> Notebook | None:
+        file = self._store.file(path)
+        return file.notebook if isinstance(file, (OpenNotebook, ClosedNotebook)) else None
 
     def _locate(self, span: Span) -> types.Location:
         return self._store.file(span.path).locate(span)

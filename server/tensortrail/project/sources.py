@@ -5,6 +5,7 @@ import os
 import stat
 import tokenize
 from pathlib import Path
+from typing import Any
 
 from tensortrail.project.lines import with_lf
 from tensortrail.project.notebooks import Notebook
@@ -75,7 +76,13 @@ def parse_notebook(data: bytes) -> Notebook:
         metadata = notebook.get("metadata", {})
         language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get("language")
         is_python = "python" in (language or "python").lower()
-        cells = ["".join(c["source"]) if is_python and c["cell_type"] == "code" else "" for c in notebook["cells"]]
+        cells = ["".join(cell["source"]) if is_python and _is_python(cell) else "" for cell in notebook["cells"]]
     except (AttributeError, KeyError, TypeError) as error:
         raise Unreadable("the notebook does not have the cells of notebook format 4") from error
     return Notebook(cells)
+
+
+def _is_python(cell: dict[str, Any]) -> bool:
+    """VS Code notes a cell's language where it differs from the notebook's."""
+    language = (cell.get("metadata") or {}).get("vscode", {}).get("languageId", "python")
+    return bool(cell["cell_type"] == "code" and language == "python")
