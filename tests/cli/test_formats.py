@@ -82,6 +82,46 @@ def test_sarif_messages_hold_no_links_or_placeholders(project):
     assert log["runs"][0]["results"][0]["message"]["text"] == r"`f\[0\](x)` {{0}}"
 
 
+def sarif_results(project, *arguments, **options):
+    return json.loads(project.check("--output-format", "sarif", *arguments, **options).output)["runs"][0]["results"]
+
+
+def uris(results):
+    return set(re.findall(r'"uri": "(.*?)"', json.dumps(results)))
+
+
+def line_hashes(results):
+    return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
+
+
+def test_sarif_paths_and_hashes_are_those_of_the_repository_from_any_folder(project):
+    project.git("init")
+    project.write({"app/pyproject.toml": "", "app/src/a.py": FAULTY, "app/src/b.ipynb": notebook(FAULTY)})
+    runs = [sarif_results(project, project.root / "app", cwd=cwd) for cwd in (".", "app", "app/src", "..")]
+    assert [uris(results) for results in runs] == [{"app/src/a.py", "app/src/b.ipynb"}] * 4
+    assert [line_hashes(results) for results in runs] == [line_hashes(runs[0])] * 4
+    project.git("init", cwd="app")
+    assert uris(sarif_results(project, "app/src/a.py")) == {"app/src/a.py"}
+
+
+def test_without_git_sarif_paths_start_at_the_workspace_or_the_project(project):
+    project.write({"src/a.py": FAULTY})
+    assert uris(sarif_results(project, cwd="src")) == {"src/a.py"}
+    workspace = {"GITHUB_WORKSPACE": str(project.root.parent)}
+    assert uris(sarif_results(project, cwd="src", env=workspace)) == {"project/src/a.py"}
+
+
+def test_sarif_line_hashes_are_githubs_own_and_tell_every_alert_apart(project):
+    twice = FAULTY.replace("(6))", "(6), turned.view(-1))")
+    files = {"a.py": FAULTY + "# 😀\n", "b.py": twice * 4, "c.ipynb": notebook(FAULTY, FAULTY), "d.py": b"\xff"}
+    project.write(files)
+    before = line_hashes(sarif_results(project))
+    assert before[0] == "bd68cd01bc1781f:1"  # what upload-sarif computes; it warns of any other
+    assert len(set(before)) == len(before) == 12
+    project.write({"a.py": "\r\n" + files["a.py"].replace("\n", " \r\n"), "c.ipynb": notebook("", FAULTY, FAULTY)})
+    assert line_hashes(sarif_results(project)) == before
+
+
 def test_github_annotations_are_relative_to_the_workspace(project):
     project.write({"src/a.py": FAULTY})
     text = project.check("--output-format", "github", cwd="src", env={"GITHUB_WORKSPACE": str(project.root)}).text

@@ -115,7 +115,7 @@ PROMPTED = {
     "  >>> if len(ones(2, 3).t().view(6)):\n  ...     pass\n  ... else:  # no\n  ...     pass",
     "ipython": "In [9]: import torch\n\nIn [10]: def turn():\n    ...:     return torch.zeros(2, 3).t()\n    ...:\n"
     "In [11]: %time print(turn().view(6))",
-    "a global": ">>> import torch\n>>> turned = torch.zeros(2, 3).t()\n>>> def f():\n...     print(turned.view(6))\nf()",
+    "global": ">>> import torch\n>>> turned = torch.zeros(2, 3).t()\n>>> def f():\n...     print(turned.view(6))\nf()",
 }
 
 

@@ -61,8 +61,8 @@ def write_baseline(file: Path, findings: list[Finding], documents: Documents) ->
         raise UsageError(f"cannot write the baseline {file}: {error.strerror}") from error
 
 
-def identities(findings: Iterable[Finding], documents: Documents) -> list[Identity]:
-    root = project_root(Path.cwd(), Path.cwd())
+def identities(findings: Iterable[Finding], documents: Documents, root: Path | None = None) -> list[Identity]:
+    root = root or project_root(Path.cwd(), Path.cwd())
     found = []
     for finding in findings:
         document = documents[finding.span.path]
@@ -71,11 +71,11 @@ def identities(findings: Iterable[Finding], documents: Documents) -> list[Identi
     return found
 
 
-def fingerprints(findings: Iterable[Finding], documents: Documents) -> list[str]:
+def fingerprints(findings: Iterable[Finding], documents: Documents, root: Path | None = None) -> list[str]:
     """For services that track findings: distinct, and unchanged when lines move."""
     seen: Counter[Identity] = Counter()
     found = []
-    for identity in identities(findings, documents):
+    for identity in identities(findings, documents, root):
         seen[identity] += 1
         found.append(digest(ascii((*identity, seen[identity])).encode()))
     return found

@@ -76,9 +76,9 @@ def _check(options: Namespace) -> int:
         else:
             fixer.save()
         findings = checker.findings()
-        _show(findings, checker, options, sys.stderr if stdin else sys.stdout, fixer.fixed.total())
+        _show(findings, checker, paths, options, sys.stderr if stdin else sys.stdout, fixer.fixed.total())
     else:
-        _show(findings, checker, options, sys.stdout, fixed=0)
+        _show(findings, checker, paths, options, sys.stdout, fixed=0)
 
     _tell_of_faults(list(checker.faults))
     if checker.faults or (fixer and fixer.failed):
@@ -98,10 +98,12 @@ def _read_stdin(path: Path) -> Document:
     return Document(path, sys.stdin.buffer.read())
 
 
-def _show(findings: list[Finding], checker: Checker, options: Namespace, stream: TextIO, fixed: int) -> None:
+def _show(
+    findings: list[Finding], checker: Checker, paths: list[Path], options: Namespace, stream: TextIO, fixed: int
+) -> None:
     render = import_module(f"tensortrail.cli.formats.{options.output_format}").render
     findings = [citing_cells(finding, checker.documents.name_line) for finding in findings]
-    write(stream, render(Listing(findings, checker.documents, colour=wants_colour(stream))))
+    write(stream, render(Listing(findings, checker.documents, paths, colour=wants_colour(stream))))
     if options.output_format in ("full", "concise"):
         for line in summary(findings, checker.files, fixed):
             tell(line)

@@ -19,6 +19,10 @@ def project_root(path: Path, fallback: Path) -> Path:
     return next((f for f in (start, *start.parents) if not os.path.isfile(f / "__init__.py")), start)
 
 
+def repository_of(path: Path) -> Path | None:
+    return next(filter(is_repository, (path, *path.parents)), None)
+
+
 def folders_up_to_repository(start: Path) -> Iterator[Path]:
     """`start` and the folders above it, as far as the top of its git repository."""
     for folder in (start, *start.parents):

@@ -1,6 +1,7 @@
 """One module for each `--output-format`, with a function `render(listing) -> str`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from tensortrail.cli.documents import Documents, Place
 from tensortrail.cli.terminal import STYLES, printable
@@ -11,6 +12,7 @@ from tensortrail.findings import Finding
 class Listing:
     findings: list[Finding]
     documents: Documents
+    paths: list[Path]  # those that the user named
     colour: bool
 
     def styled(self, text: object, style: str) -> str:
