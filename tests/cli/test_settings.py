@@ -85,3 +85,36 @@ def test_the_manuals_example_is_valid(both):
     manual = (REPOSITORY / "docs" / "settings.md").read_text("utf-8")
     both.write({"pyproject.toml": manual.split("```toml\n")[1].split("```")[0], "third_party/a.py": FAULTY})
     assert [(found["rule"], found["severity"]) for found in both.findings()] == [(VIEW, "error"), (SOFTMAX, "error")]
+
+
+NESTED = {
+    "a submodule": {".git": "gitdir: ../../.git/modules/lib"},
+    "a project with its own table": {"pyproject.toml": "[tool.tensortrail]"},
+    "a project with a broken table": {"pyproject.toml": '[tool.tensortrail]\nignore = ["gone"]'},
+}
+
+
+def nest(project, kind):
+    files = NESTED[kind] | {"helper.py": HELPER, "a.py": FAULTY}
+    project.write({f"vendor/lib/{name}": text for name, text in files.items()})
+    project.write({"src/caller.py": CALLER.replace("helper", "vendor.lib.helper")})
+
+
+@pytest.mark.parametrize("kind", NESTED)
+def test_an_excluded_nested_project_is_silent_and_unfixed_when_called_or_named(project, kind):
+    nest(project, kind)
+    project.configure('exclude = ["vendor/"]')
+    named = ["src", "vendor/lib", "vendor/lib/a.py"]
+    assert project.paths() == project.paths("--fix", "--unsafe-fixes", *named) == []
+    assert project.paths("../vendor/lib", ".", cwd="src") == project.paths("project/vendor/lib", cwd="..") == []
+    assert project.check("--fix", "--stdin-filename", "vendor/lib/a.py", stdin=FAULTY.encode()).text == FAULTY
+    assert (project.read("vendor/lib/a.py"), project.read("vendor/lib/helper.py")) == (FAULTY, HELPER)
+
+
+def test_part_of_a_submodule_may_be_excluded_but_not_for_someone_who_works_in_it(project):
+    nest(project, "a submodule")
+    assert project.paths() == ["vendor/lib/a.py", "vendor/lib/helper.py"]
+    project.configure('exclude = ["helper.py"]')
+    assert project.paths() == ["vendor/lib/a.py"]
+    project.configure('exclude = ["vendor"]')
+    assert project.paths(cwd="vendor/lib") == ["a.py"]

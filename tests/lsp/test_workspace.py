@@ -119,11 +119,12 @@ async def test_project_settings_apply_without_a_restart_and_a_mistake_is_named(s
     editor = await start({"closed.py": FAULTY})
     editor.open("open.py", FAULTY)
     await editor.comes_to_show("closed.py", VIEW)
-    for rule, shown in ((VIEW, []), ("noncontigous-view", [VIEW])):
+    for rule, shown in ((VIEW, []), ("mixed-devices", [VIEW]), ("noncontigous-view", [VIEW])):
         editor.write("pyproject.toml", f'[tool.tensortrail]\nignore = ["{rule}"]\n')
         editor.report_on_disk("pyproject.toml")
         await editor.comes_to_show("open.py", *shown)
         await editor.comes_to_show("closed.py", *shown)
+    await editor.until(lambda: editor.client.messages)
     [message] = editor.client.messages
     assert f"did you mean `{VIEW}`" in message.message
 

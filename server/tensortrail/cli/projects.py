@@ -7,7 +7,7 @@ from pathlib import Path
 from tensortrail.project.discovery import discover
 from tensortrail.project.environment import Environment
 from tensortrail.project.roots import project_root
-from tensortrail.project.settings import Settings, load_settings
+from tensortrail.project.settings import Settings, default_settings, load_settings, read_table
 from tensortrail.rules.catalogue import RULES
 
 
@@ -48,5 +48,7 @@ class Projects:
 
     def _load(self, root: Path) -> Project:
         options = self._options
-        settings = load_settings(root, RULES).overridden(options.select, options.extend_select, options.ignore)
+        defaults = default_settings(RULES)
+        settings = load_settings(root, self._working_folder, defaults, lambda folder: read_table(folder, defaults))
+        settings = settings.overridden(options.select, options.extend_select, options.ignore)
         return Project(root, settings, Environment.for_project(root, Path(options.python) if options.python else None))

@@ -41,7 +41,7 @@ class Actions:
             actions += (action for mark in marks if mark.span.overlaps(selection) for action in self._quick_fixes(mark))
         # Editors ask for every kind at each move of the cursor, so slow work waits until the user chooses it.
         can_defer = self._session.editor.resolves_edits and not only
-        if _asked_for(FIX_ALL, only) and _safe_edits_in(file, uri, marks):
+        if _asked_for(FIX_ALL, only) and self._safe_edits_in(file, uri):
             fix_all = types.CodeAction("tensortrail: apply all safe fixes", FIX_ALL, data={"uri": uri})
             if only or self._session.diagnostics.all_callers_heard:
                 actions.append(await self.resolve(fix_all))
@@ -76,11 +76,18 @@ class Actions:
             session.editor.warn("tensortrail fixed nothing: it is still checking the files that may call this one")
             return []
         file = await self._settled(uri)
-        return _safe_edits_in(file, uri, session.diagnostics.marks(file.path)) if file else []
+        return self._safe_edits_in(file, uri) if file else []
+
+    def _safe_edits_in(self, file: TextFile, uri: str) -> list[Edit]:
+        marks = self._session.diagnostics.marks(file.path) if self._fixes_automatically(file) else []
+        return safe_edits(mark.finding for mark in marks if not mark.is_echo and file.locate(mark.span).uri == uri)
+
+    def _fixes_automatically(self, file: TextFile) -> bool:
+        return self._session.projects.of(file.path).fixes_automatically
 
     async def _hardening(self, uri: str) -> list[Edit]:
         session = self._session
-        while file := await self._settled(uri):
+        while (file := await self._settled(uri)) and self._fixes_automatically(file):
             project = session.projects.of(file.path)
             settings = project.settings.overridden(extend_select=[_HARDENING_RULE])
             moment = file, project, session.edits
@@ -117,10 +124,6 @@ class Actions:
 
     def _edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit:
         return workspace_edit(edits, self._session.store, versioned=self._session.editor.versions_edits)
-
-
-def _safe_edits_in(file: TextFile, uri: str, marks: list[Mark]) -> list[Edit]:
-    return safe_edits(mark.finding for mark in marks if not mark.is_echo and file.locate(mark.span).uri == uri)
 
 
 def _asked_for(kind: str, only: Iterable[str] | None) -> bool:

@@ -51,4 +51,5 @@ class Configuration:
             for uri in self._uris
             if (path := path_of(uri))
         )
-        return Projects(folders, parse_options(folders[0].path if folders else Path.cwd(), *layers))
+        elsewhere = parse_options(folders[0].path if folders else Path.cwd(), *layers)
+        return Projects(folders, elsewhere, self._session.projects.tables)

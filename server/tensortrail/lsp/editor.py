@@ -51,7 +51,7 @@ class Editor:
     def show_problems(self, problems: set[str]) -> None:
         """Each once, for as long as it lasts."""
         for problem in sorted(problems - self._problems):
-            self.warn(f"tensortrail is using defaults: {problem}")
+            self.warn(f"tensortrail {problem}")
         self._problems = problems
 
     def refresh_hints(self) -> None:

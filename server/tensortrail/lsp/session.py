@@ -14,6 +14,7 @@ from tensortrail.lsp.positions import Encoding
 from tensortrail.lsp.projects import Project, Projects
 from tensortrail.lsp.scanner import Scanner
 from tensortrail.lsp.store import Store
+from tensortrail.lsp.tables import Tables
 from tensortrail.lsp.uris import path_of, stand_in_path, uri_of
 from tensortrail.lsp.worker import Worker
 from tensortrail.project.cache import Outcome
@@ -30,7 +31,7 @@ class Session:
         self.disk = Disk()
         self.worker = Worker()
         self.scanner = Scanner()
-        self.projects = Projects((), Options())
+        self.projects = Projects((), Options(), Tables())
         self.diagnostics = Diagnostics(editor, self.store, self.ledger, lambda path: self.projects.of(path).settings)
         self.unchecked: dict[Path, None] = {}  # open files whose present text has no report, the latest edit last
         self.last_edit = time.monotonic()

@@ -12,11 +12,21 @@ def project_root(path: Path, fallback: Path) -> Path:
     """
     start = path if os.path.isdir(path) else path.parent
     for folder in folders_up_to_repository(start):
-        if os.path.isfile(folder / "pyproject.toml") or is_repository(folder):
+        if _is_root(folder):
             return folder
     if path.is_relative_to(fallback):
         return fallback
     return next((f for f in (start, *start.parents) if not os.path.isfile(f / "__init__.py")), start)
+
+
+def enclosing_roots(root: Path, working_folder: Path) -> Iterator[Path]:
+    """The projects around `root`, nearest first, as far as the one in which the user works."""
+    if working_folder.is_relative_to(root):
+        return
+    for folder in filter(_is_root, root.parents):
+        yield folder
+        if working_folder.is_relative_to(folder):
+            return
 
 
 def repository_of(path: Path) -> Path | None:
@@ -33,3 +43,7 @@ def folders_up_to_repository(start: Path) -> Iterator[Path]:
 
 def is_repository(folder: Path) -> bool:
     return os.path.exists(folder / ".git")  # a file in a worktree or a submodule
+
+
+def _is_root(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyproject.toml") or is_repository(folder)

@@ -2,14 +2,14 @@
 
 import os
 import tomllib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, get_args
 
 from tensortrail.findings import Severity
 from tensortrail.project.patterns import Patterns
-from tensortrail.project.roots import folders_up_to_repository
+from tensortrail.project.roots import enclosing_roots, folders_up_to_repository
 
 NOT_ANALYSED = "not-analysed"
 UNUSED_SUPPRESSION = "unused-suppression"  # reported by the policy; the analysis does not know it
@@ -32,7 +32,7 @@ class Settings:
     selected: frozenset[str]
     severities: Mapping[str, Severity] = field(default_factory=dict)
     per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] = ()
-    exclude: Patterns | None = None
+    exclude: tuple[Patterns, ...] = ()  # one for each table that has a say
 
     @property
     def rules(self) -> frozenset[str]:
@@ -40,7 +40,7 @@ class Settings:
         return self.selected - {UNUSED_SUPPRESSION} | {NOT_ANALYSED}
 
     def excludes(self, path: str | Path, *, is_folder: bool = False) -> bool:
-        return bool(self.exclude and self.exclude.verdict(path, is_folder=is_folder))
+        return any(patterns.verdict(path, is_folder=is_folder) for patterns in self.exclude)
 
     def reports(self, rule: str, path: Path) -> bool:
         ignored = any(rule in rules and files.verdict(path) for files, rules in self.per_file_ignores)
@@ -62,21 +62,36 @@ def default_settings(rules: Mapping[str, KnownRule]) -> Settings:
     return Settings(known=frozenset({*rules, UNUSED_SUPPRESSION}), selected=defaults)
 
 
-def load_settings(root: Path, rules: Mapping[str, KnownRule]) -> Settings:
-    """From the nearest pyproject.toml of the repository, at or above `root`, that has our table. Pass `RULES`."""
-    for folder in folders_up_to_repository(root):
-        file = folder / "pyproject.toml"
-        if not os.path.isfile(file):
-            continue
-        try:
-            data = file.read_bytes()
-            # A broken file that does not speak of us, such as a template, is not our business.
-            tools = tomllib.loads(data.decode("utf-8-sig")).get("tool") if b"tensortrail" in data else None
-            if isinstance(tools, dict) and "tensortrail" in tools:
-                return _from_table(_table(tools, "tensortrail"), folder, default_settings(rules))
-        except (OSError, ValueError, RecursionError, SettingsError) as error:
-            raise SettingsError(f"{file}: {error}") from error
-    return default_settings(rules)
+def load_settings(
+    root: Path, working_folder: Path, defaults: Settings, table_in: Callable[[Path], Settings | None]
+) -> Settings:
+    """A project's nearest table in its repository, with the `exclude` of the projects around it.
+
+    `table_in` is `read_table`, or stands in for it.
+    """
+    settings = defaults
+    for folder in reversed([root, *enclosing_roots(root, working_folder)]):
+        if settings.excludes(root, is_folder=True):
+            break  # its own table is not read, since a mistake in that is not the user's to mend
+        table = next(filter(None, map(table_in, folders_up_to_repository(folder))), defaults)
+        settings = replace(table, exclude=settings.exclude + table.exclude)
+    return settings
+
+
+def read_table(folder: Path, defaults: Settings) -> Settings | None:
+    """None unless the folder has a pyproject.toml with our table."""
+    file = folder / "pyproject.toml"
+    if not os.path.isfile(file):
+        return None
+    try:
+        data = file.read_bytes()
+        # A broken file that does not speak of us, such as a template, is not our business.
+        tools = tomllib.loads(data.decode("utf-8-sig")).get("tool") if b"tensortrail" in data else None
+        if isinstance(tools, dict) and "tensortrail" in tools:
+            return _from_table(_table(tools, "tensortrail"), folder, defaults)
+    except (OSError, ValueError, RecursionError, SettingsError) as error:
+        raise SettingsError(f"{file}: {error}") from error
+    return None
 
 
 def rule_names(names: Iterable[str], known: frozenset[str]) -> frozenset[str]:
@@ -108,7 +123,7 @@ def _from_table(table: dict[str, Any], folder: Path, defaults: Settings) -> Sett
     per_file_ignores = tuple(
         (_patterns(folder, [pattern]), rule_names(_strings(by_file, pattern), defaults.known)) for pattern in by_file
     )
-    exclude = _patterns(folder, _strings(table, "exclude")) if "exclude" in table else None
+    exclude = (_patterns(folder, _strings(table, "exclude")),) if "exclude" in table else ()
     return replace(defaults, severities=severities, per_file_ignores=per_file_ignores, exclude=exclude).overridden(
         _strings(table, "select") if "select" in table else None,
         _strings(table, "extend-select"),
