@@ -53,6 +53,13 @@ def test_an_excluded_file_is_silent_even_when_named_or_reached(project):
     assert "excluded" in named.errors
 
 
+def test_patterns_cover_what_lies_in_a_folder_and_may_be_taken_back_as_in_git(project):
+    project.configure('exclude = ["gen/*", "!gen/ours.py", "v[[:digit:]]/"]\nper-file-ignores = { old = ["ALL"] }')
+    names = ["gen/deep/a.py", "gen/ours.py", "src/old/deep/b.py", "v1/deep/c.py"]
+    project.write(dict.fromkeys(names, FAULTY))
+    assert project.paths() == project.paths(*names) == ["gen/ours.py"]
+
+
 def test_a_nested_project_has_its_own_settings_or_inherits(project):
     project.configure(f'ignore = ["{VIEW}"]')
     project.write({"own/pyproject.toml": '[tool.tensortrail]\nexclude = ["b.py"]', "heir/pyproject.toml": "{{ broken"})

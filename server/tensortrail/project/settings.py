@@ -40,10 +40,10 @@ class Settings:
         return self.selected - {UNUSED_SUPPRESSION} | {NOT_ANALYSED}
 
     def excludes(self, path: str | Path, *, is_folder: bool = False) -> bool:
-        return any(patterns.verdict(path, is_folder=is_folder) for patterns in self.exclude)
+        return any(patterns.cover(path, is_folder=is_folder) for patterns in self.exclude)
 
     def reports(self, rule: str, path: Path) -> bool:
-        ignored = any(rule in rules and files.verdict(path) for files, rules in self.per_file_ignores)
+        ignored = any(rule in rules and files.cover(path) for files, rules in self.per_file_ignores)
         return rule in self.selected and not ignored and not self.excludes(path)
 
     def overridden(
