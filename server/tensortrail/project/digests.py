@@ -5,6 +5,7 @@ import os
 import time
 from pathlib import Path
 
+from tensortrail.project.probes import Probes
 from tensortrail.project.sources import Unreadable, read_bytes
 
 MISSING = ""
@@ -21,6 +22,7 @@ class Digests:
     def __init__(self) -> None:
         self._started = time.time_ns() - _CLOCK_TICK_NS
         self._digests: dict[str, str] = {}
+        self.probes = Probes()
 
     def of(self, path: str) -> str:
         if path not in self._digests:

@@ -7,11 +7,12 @@ import ast
 import os
 import re
 import site
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from tensortrail.project.discovery import resolved
+from tensortrail.project.finder import Finder, Package
 from tensortrail.project.settings import SettingsError
 from tensortrail.project.sources import Unreadable, read_source
 
@@ -22,7 +23,6 @@ class Environment:
     def __init__(self, search_paths: tuple[Path, ...] = (), editables: Mapping[str, Path] | None = None) -> None:
         self.search_paths = search_paths
         self._editables = dict(editables or {})
-        self._located: dict[str, tuple[Path, ...]] = {}
 
     @classmethod
     def for_project(cls, root: Path, python: Path | None = None) -> "Environment":
@@ -57,42 +57,16 @@ class Environment:
                 editables = _editable_packages(_text(file)) | editables
         return cls(tuple(dict.fromkeys(resolved(path) for path in paths if os.path.isdir(path))), editables)
 
-    def locate(self, package: str) -> tuple[Path, ...]:
-        """A top-level name's `.py` file or package folder; several folders for a namespace package."""
-        if package not in self._located:
-            found = _find(package, self.search_paths)
-            if not found and (target := self._editables.get(package)):
-                found = _find(target.name, [target.parent])
-            self._located[package] = found
-        return self._located[package]
+    def find(self, name: str, finder: Finder, probed: set[Path]) -> Package | None:
+        """The installed module of this top-level name."""
+        found = finder.find(self.search_paths, name, probed)
+        if not found and (target := self._editables.get(name)):
+            return finder.find((target.parent,), target.name, probed)
+        return found
 
     def fingerprint(self) -> str:
-        """Changes when `locate` might answer otherwise."""
-        offers = [(str(folder), _importable_names(folder)) for folder in self.search_paths]
-        return repr((offers, [(name, str(path), os.path.exists(path)) for name, path in self._editables.items()]))
-
-
-def _find(name: str, folders: Iterable[Path]) -> tuple[Path, ...]:
-    holders = [str(f) for f in folders if os.path.isdir(f / name) or os.path.isfile(f / f"{name}.py")]
-    if not holders:
-        return ()  # spares the import of jedi
-    # Only jedi's module finder, which reads. Its public API would import a compiled module, and swaps `sys.path`
-    # while other threads may be importing.
-    from jedi.inference.compiled.subprocess.functions import ImplicitNSInfo, get_module_info
-
-    found, is_package = get_module_info(None, string=name, full_name=name, path=holders, is_global_search=False)
-    if isinstance(found, ImplicitNSInfo):
-        return tuple(map(resolved, found.paths))
-    if found is None:
-        return ()
-    return (resolved(Path(found.path).parent if is_package else found.path),)
-
-
-def _importable_names(folder: Path) -> list[str]:
-    with suppress(OSError):
-        names = os.listdir(folder)
-        return sorted(name for name in names if name.removesuffix(".py").isidentifier() and name != "__pycache__")
-    return []
+        """Changes when `find` would look in other places."""
+        return repr((self.search_paths, self._editables))
 
 
 def _package_folders_of(python: Path) -> list[Path]:

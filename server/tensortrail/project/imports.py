@@ -1,14 +1,17 @@
 """Finds the module that an import names, and keeps the modules that have been read."""
 
-import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tensortrail.project.environment import Environment
+from tensortrail.project.finder import Finder, Package
 from tensortrail.project.modules import Module
+from tensortrail.project.probes import Probe
 from tensortrail.project.sources import Unreadable, read_source
+
+__all__ = ["NEVER_READ", "Footprint", "Package", "Project"]
 
 # Large, common, and of no use to follow: `library/` is the authority on the first three.
 NEVER_READ = sys.stdlib_module_names | frozenset(
@@ -19,21 +22,13 @@ NEVER_READ = sys.stdlib_module_names | frozenset(
 _MOST_MODULES = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Package:
-    """A module as a value: its file, if it has one, and the folders that hold its submodules."""
-
-    file: Path | None
-    folders: tuple[Path, ...] = ()
-
-
 @dataclass(slots=True)
 class Footprint:
     """What a result rests on."""
 
     modules: dict[Path, Module | None] = field(default_factory=dict)
     glanced: set[Path] = field(default_factory=set)  # judged by their words alone
-    absent: set[Path] = field(default_factory=set)
+    absent: set[Path] = field(default_factory=set)  # every path that was probed, those that proved present too
 
 
 class Project:
@@ -43,8 +38,7 @@ class Project:
         self._buffers: dict[Path, str] = {}
         self._modules: dict[Path, Module | Unreadable] = {}  # least recently used first
         self._outdated: dict[Path, Module] = {}
-        self._found: dict[tuple[object, str], tuple[Package | None, tuple[Path, ...]]] = {}
-        self._roots: dict[Path, tuple[Path, ...]] = {}
+        self._finder = Finder(self._buffers)
         self.generation = 0  # counts the times that files may have come or gone
 
     def set_text(self, path: Path, text: str | None) -> None:
@@ -54,18 +48,25 @@ class Project:
         else:
             self._buffers[path] = text
         self._forget(path)
-        if was_there != (text is not None) and not path.exists():
+        if (was_there != (text is not None) and not path.exists()) or self._finder.probes.is_outdated(str(path)):
             self.refresh([])
 
     def refresh(self, paths: Iterable[Path]) -> None:
         paths = list(paths)
-        only_edited = paths and all(isinstance(self._modules.get(path), Module) and path.is_file() for path in paths)
+        only_edited = paths and all(map(self._is_only_edited, paths))
         for path in paths if only_edited else [p for p in self._modules if any(map(p.is_relative_to, paths))]:
             self._forget(path)
         if not only_edited:
-            self._found.clear()
-            self._roots.clear()
+            self._finder = Finder(self._buffers)
             self.generation += 1
+
+    def _is_only_edited(self, path: Path) -> bool:
+        was_read = isinstance(self._modules.get(path), Module)
+        return was_read and path.is_file() and not self._finder.probes.is_outdated(str(path))
+
+    def probes(self, paths: Iterable[Path]) -> frozenset[Probe]:
+        """How the paths in a footprint's `absent` looked when they were probed."""
+        return frozenset((name, self._finder.probes.look(name)) for name in map(str, paths))
 
     def _forget(self, path: Path) -> None:
         if isinstance(module := self._modules.pop(path, None), Module):
@@ -108,10 +109,7 @@ class Project:
         package: Package | None
         if level:
             folder = importer.parents[min(level, len(importer.parents)) - 1]
-            has_file = not names and self._is_file(folder / "__init__.py")
-            package = Package(folder / "__init__.py" if has_file else None, (folder,))
-            if not names and not has_file:
-                footprint.absent.add(folder / "__init__.py")
+            package = Package(None if names else self._finder.file(folder / "__init__.py", footprint.absent), (folder,))
         else:
             package = self._top_level(importer.parent, names.pop(0), footprint)
         for name in names:
@@ -119,51 +117,17 @@ class Project:
         return package
 
     def submodule(self, package: Package, name: str, footprint: Footprint) -> Package | None:
-        key = package.folders, name
-        if key not in self._found:
-            self._found[key] = self._search(package.folders, name)
-        found, absent = self._found[key]
-        footprint.absent.update(absent)
-        return found
+        return self._finder.find(package.folders, name, footprint.absent)
 
     def _top_level(self, folder: Path, name: str, footprint: Footprint) -> Package | None:
-        roots = self._source_roots(folder)
-        footprint.absent.add(roots[0] / "__init__.py")
-        local = self.submodule(Package(None, roots), name, footprint)
+        local = self._finder.find(self._source_roots(folder, footprint), name, footprint.absent)
         if local and local.file:
             return local
-        if (None, name) not in self._found:
-            self._found[None, name] = self._installed(name), ()
-        installed = self._found[None, name][0]
+        installed = self.environment.find(name, self._finder, footprint.absent)
         return installed if installed and (installed.file or not local) else local
 
-    def _installed(self, name: str) -> Package | None:
-        places = self.environment.locate(name)
-        if not places or places[0].is_file():
-            return Package(places[0].resolve()) if places else None
-        file = places[0] / "__init__.py"
-        return Package(file.resolve(), places[:1]) if file.is_file() else Package(None, places)
-
-    def _source_roots(self, folder: Path) -> tuple[Path, ...]:
+    def _source_roots(self, folder: Path, footprint: Footprint) -> tuple[Path, ...]:
         """Where a script in this folder, or a test run from the project's root, would find local modules."""
-        if folder not in self._roots:
-            above = [parent for parent in folder.parents if parent.is_relative_to(self.root)]
-            top = next(
-                (parent for parent in (folder, *folder.parents) if not self._is_file(parent / "__init__.py")), folder
-            )
-            self._roots[folder] = tuple(dict.fromkeys((top, self.root, self.root / "src", folder, *above)))
-        return self._roots[folder]
-
-    def _search(self, folders: tuple[Path, ...], name: str) -> tuple[Package | None, tuple[Path, ...]]:
-        absent: list[Path] = []
-        for folder in folders:
-            for file, inner in ((folder / name / "__init__.py", (folder / name,)), (folder / f"{name}.py", ())):
-                if self._is_file(file):
-                    return Package(file.resolve(), inner), tuple(absent)
-                absent.append(file)
-        portions = tuple(folder / name for folder in folders if os.path.isdir(folder / name))
-        absent += [folder / name for folder in folders if folder / name not in portions]
-        return Package(None, portions) if portions else None, tuple(absent)
-
-    def _is_file(self, path: Path) -> bool:
-        return path in self._buffers or os.path.isfile(path)
+        above = [parent for parent in folder.parents if parent.is_relative_to(self.root)]
+        outside = (f for f in (folder, *folder.parents) if not self._finder.file(f / "__init__.py", footprint.absent))
+        return tuple(dict.fromkeys((next(outside, folder), self.root, self.root / "src", folder, *above)))
