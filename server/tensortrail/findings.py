@@ -73,7 +73,7 @@ class Report:
 
     findings: tuple[Finding, ...]
     read: frozenset[Path] = frozenset()  # every file that the result rests on
-    absent: frozenset[Path] = frozenset()  # paths that an import looked for in vain
+    probes: frozenset[tuple[str, str]] = frozenset()  # each path that an import looked for, and how it looked
     faults: tuple[str, ...] = ()  # tracebacks of our own faults; each also gave a not-analysed finding
     doubts: frozenset[str] = frozenset()  # what it holds against other runs' errors and fixes
 

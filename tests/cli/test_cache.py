@@ -7,11 +7,11 @@ import pytest
 
 from tensortrail.project.cache import MAX_CACHE_BYTES, MAX_CACHE_FILES
 from tests.cli.harness import CALLER, CLEAN, FAULTY, HELPER, MAKER, SUSPECT, USER, VIEW, notebook
+from tests.cli.rearrangements import PLAIN_MAKER, REARRANGEMENTS, USER_FILE
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only there does XDG_CACHE_HOME surely move the cache")
 
 TELLING = "def hook(path, report):\n    print(path.name, file=sys.stderr, flush=True)\n    return report"
-PLAIN_MAKER = MAKER.replace(".t()", "    ")
 
 
 def analysed(project, *arguments):
@@ -57,12 +57,34 @@ def test_a_module_that_appears_or_goes_is_noticed(project):
     assert project.paths("user.py") == []
 
 
-@pytest.mark.parametrize("user", [USER, USER.replace("from maker", "from .")], ids=["absolute", "relative"])
-def test_a_folder_that_becomes_a_package_is_noticed(project, user):
-    project.write({"maker.py": MAKER, "folder/maker.py": PLAIN_MAKER, "folder/user.py": user})
+def test_a_folder_that_becomes_a_package_is_noticed(project):
+    project.write({"folder/user.py": USER.replace("from maker", "from .")})
     assert project.paths("folder/user.py") == []
     project.write({"folder/__init__.py": MAKER})
-    assert project.paths("folder/user.py") == project.paths("--no-cache", "folder/user.py") == ["folder/user.py"]
+    assert project.paths("folder/user.py") == ["folder/user.py"]
+
+
+@pytest.mark.parametrize("name", REARRANGEMENTS)
+def test_a_change_to_what_an_import_finds_is_noticed(project, name):
+    files, switch = REARRANGEMENTS[name]
+    project.write(files)
+    for is_faulty in (False, True, False):
+        switch(project.root, is_faulty)
+        assert project.paths(USER_FILE) == [USER_FILE] * is_faulty
+    assert analysed(project, USER_FILE) == []
+
+
+def test_a_link_that_is_retargeted_during_a_run_is_noticed_by_the_next(project):
+    project.write({"user.py": USER, "../old.py": PLAIN_MAKER, "../new.py": MAKER})
+    (project.root / "maker.py").symlink_to("../old.py")
+    hook = """
+    def hook(path, report):
+        os.remove("maker.py")
+        os.symlink("../new.py", "maker.py")
+        return report
+    """
+    assert project.paths("user.py", hook=hook) == []
+    assert project.paths("user.py") == ["user.py"]
 
 
 def test_a_file_that_changes_during_a_run_is_not_cached_under_its_new_text(project):

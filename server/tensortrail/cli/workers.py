@@ -17,6 +17,7 @@ from tensortrail.cli.analysis import Analyser, on_deep_stack
 from tensortrail.cli.outcomes import without_report
 from tensortrail.cli.projects import Project
 from tensortrail.project.cache import Outcome
+from tensortrail.project.probes import Probe
 
 Job = tuple[Project, Path]
 
@@ -61,6 +62,7 @@ class _Pool:
         self._texts = texts
         self._processes = processes
         self._workers: dict[Any, _Worker] = {}  # by our end of its pipe
+        self._probes: dict[Probe, Probe] = {}
         # Forking shares the imported engine. Elsewhere a new interpreter starts, and must not look in this folder.
         self._context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         os.environ["PYTHONSAFEPATH"] = "1"
@@ -107,9 +109,8 @@ class _Pool:
             fault = f"The process that was checking {path} ended with status {worker.process.exitcode}.\n"
             return without_report(path, "tensortrail crashed on it", fault=fault)
         # Thousands of outcomes name the same few files.
-        return replace(
-            outcome, read=tuple(map(sys.intern, outcome.read)), absent=tuple(map(sys.intern, outcome.absent))
-        )
+        probes = tuple(self._probes.setdefault(probe, probe) for probe in outcome.probes)
+        return replace(outcome, read=tuple(map(sys.intern, outcome.read)), probes=probes)
 
     def _stop(self, pipe: Any) -> _Worker:
         worker = self._workers.pop(pipe)

@@ -112,9 +112,9 @@ class Workspace:
         guarded(lambda: findings.extend(self._judge(path, events, rules)), 1)
         guarded(lambda: findings.extend(_syntax_findings(module, results)), 1)
         read = frozenset({path}.union(footprint.glanced, *(result.read for result in results)))
-        absent = frozenset(footprint.absent.union(*(result.absent for result in results)))
+        probes = self._project.probes(footprint.absent.union(*(result.absent for result in results)))
         doubts = frozenset(raised_doubts(module, events)).union(*(result.doubts for result in results))
-        return Report(_selected(merge(findings, doubts), rules), read, absent, tuple(faults), doubts)
+        return Report(_selected(merge(findings, doubts), rules), read, probes, tuple(faults), doubts)
 
     def hover(self, path: Path, line: int, column: int, cancelled: Callable[[], bool] = _never) -> Description | None:
         module = self._project.read(path)

@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Callable, Collection, Mapping
-from copy import deepcopy
 from pathlib import Path
 
 from tensortrail.engine.workspace import Cancelled, Workspace
@@ -34,8 +33,7 @@ class Analyser:
 
     def workspace(self, imports: Imports) -> Workspace:
         if imports not in self._workspaces:
-            environment = deepcopy(imports.environment)  # the engine fills it while the event loop may pickle it
-            workspace = Workspace(imports.root, environment, interactive=self._interactive)
+            workspace = Workspace(imports.root, imports.environment, interactive=self._interactive)
             for path, text in self._texts.items():
                 workspace.set_text(path, text)
             self._workspaces[imports] = workspace
@@ -52,8 +50,8 @@ class Analyser:
         except Exception:
             self._workspaces.pop(imports, None)
             return failure(path, traceback.format_exc())
-        read, absent = (tuple(map(str, paths)) for paths in ({path, *report.read}, report.absent))
-        return Outcome(report.findings, read, absent, report.faults, tuple(report.doubts))
+        read = tuple(map(str, {path, *report.read}))
+        return Outcome(report.findings, read, tuple(report.probes), report.faults, tuple(report.doubts))
 
 
 def with_changes(texts: dict[Path, str], changes: Changes) -> dict[Path, str]:

@@ -12,6 +12,7 @@ from tensortrail.lsp.projects import Projects
 from tensortrail.lsp.scan_process import Request
 from tensortrail.lsp.session import Session
 from tensortrail.project.discovery import SUFFIXES
+from tensortrail.project.probes import Probe
 
 _PAUSE_SECONDS = 0.25
 _POLL_SECONDS = 2
@@ -48,7 +49,7 @@ class Background:
         started, known = time.monotonic(), session.projects
         reported, self._reported = self._reported, set()
         projects, files, session.disk, changed = await asyncio.to_thread(
-            _look, known, session.disk, session.ledger.files_met(), list(session.store.open)
+            _look, known, session.disk, session.ledger.files_read(), session.ledger.probes(), list(session.store.open)
         )
         session.disk_changed(changed | reported)
         if session.projects is known:  # else the settings have changed, and another survey is due
@@ -107,10 +108,10 @@ class Background:
 
 
 def _look(
-    known: Projects, disk: Disk, met: dict[str, bool], opened: list[Path]
+    known: Projects, disk: Disk, read: set[str], probes: set[Probe], opened: list[Path]
 ) -> tuple[Projects, list[Path], Disk, set[Path]]:
     projects = known.afresh()
     files = projects.files_to_scan()
     for path in opened:
         projects.of(path)
-    return projects, files, *disk.look_again(dict.fromkeys(map(str, files), True) | met)
+    return projects, files, *disk.look_again(read.union(map(str, files)), probes)

@@ -10,6 +10,7 @@ from pathlib import Path
 from tensortrail.findings import Finding, merge
 from tensortrail.lsp.projects import Project
 from tensortrail.project.cache import Outcome
+from tensortrail.project.probes import ABSENT, Probe
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,7 @@ class _Entry:
     project: Project
     read: frozenset[str]  # interned: thousands of reports name the same few hundred files
     absent: frozenset[str]
+    present: dict[str, str]  # the other paths that were probed, and how they looked
     files: frozenset[Path]  # where its findings stand
     doubts: frozenset[str]
 
@@ -27,7 +29,8 @@ class _Change:
         self._with_folders = _names(paths.union(*(path.parents for path in paths)))  # a new file may make a package
 
     def touches(self, entry: _Entry) -> bool:
-        return not (self._files.isdisjoint(entry.read) and self._with_folders.isdisjoint(entry.absent))
+        is_apart = self._files.isdisjoint(entry.read) and entry.present.keys().isdisjoint(self._files)
+        return not (is_apart and self._with_folders.isdisjoint(entry.absent))
 
 
 class Ledger:
@@ -68,11 +71,14 @@ class Ledger:
         """
         return self._witnesses.get(path, {})
 
-    def files_met(self) -> dict[str, bool]:
-        """Whether each existed."""
-        entries = list(self._entries.values())
-        absent, read = set[str]().union(*(e.absent for e in entries)), set[str]().union(*(e.read for e in entries))
-        return dict.fromkeys(absent, False) | dict.fromkeys(read, True)
+    def files_read(self) -> set[str]:
+        return set[str]().union(*(entry.read for entry in self._entries.values()))
+
+    def probes(self) -> set[Probe]:
+        """Those of the reports that are taken to be up to date."""
+        entries = [entry for start, entry in self._entries.items() if start not in self.due]
+        absent = set[str]().union(*(entry.absent for entry in entries))
+        return {(name, ABSENT) for name in absent}.union(*(entry.present.items() for entry in entries))
 
     def changed(self, paths: set[Path]) -> None:
         """Findings in these files go at once, since their positions are stale; others stay until checked again."""
@@ -88,9 +94,9 @@ class Ledger:
     def record(self, start: Path, project: Project, report: Outcome, begun: int) -> set[Path] | None:
         """The files to show again; None if something that the report rests on changed after the time `begun`."""
         files = frozenset(finding.span.path for finding in report.findings)
-        entry = _Entry(
-            project, _names((*report.read, *files, start)), _names(report.absent), files, _names(report.doubts)
-        )
+        absent = _names(name for name, look in report.probes if look == ABSENT)
+        present = {sys.intern(name): sys.intern(look) for name, look in report.probes if look != ABSENT}
+        entry = _Entry(project, _names((*report.read, *files, start)), absent, present, files, _names(report.doubts))
         since = takewhile(lambda path: self._changed_at[path] > begun, reversed(self._changed_at))
         if _Change(set(since)).touches(entry):
             return None

@@ -59,7 +59,7 @@ class _CachedAnalyser:
         return self._caches[imports, rules]
 
     def _rests_on_disk(self, outcome: Outcome) -> bool:
-        return self._changed.isdisjoint(outcome.read) and self._changed.isdisjoint(outcome.absent)
+        return self._changed.isdisjoint(outcome.read) and self._changed.isdisjoint(dict(outcome.probes))
 
 
 def main() -> None:

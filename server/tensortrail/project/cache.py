@@ -19,8 +19,9 @@ from platformdirs import user_cache_path
 
 from tensortrail.findings import Edit, Finding, Fix, Span, TrailStep
 from tensortrail.project.atomic import write_atomically
-from tensortrail.project.digests import MISSING, Digests, digest
+from tensortrail.project.digests import Digests, digest
 from tensortrail.project.environment import Environment
+from tensortrail.project.probes import Probe
 
 MAX_CACHE_BYTES = 100_000_000
 MAX_CACHE_FILES = 200
@@ -32,7 +33,7 @@ class Outcome:
 
     findings: tuple[Finding, ...]
     read: tuple[str, ...]
-    absent: tuple[str, ...] = ()
+    probes: tuple[Probe, ...] = ()
     faults: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
 
@@ -50,9 +51,9 @@ class Cache:
         if str(path) not in self._entries:
             return None
         outcome, digests = self._entries[str(path)]
-        now = self._digests.of
+        now, look = self._digests.of, self._digests.probes.look
         unchanged = all(now(file) == digests[file] for file in outcome.read)
-        return outcome if unchanged and all(now(file) == MISSING for file in outcome.absent) else None
+        return outcome if unchanged and all(look(probed) == seen for probed, seen in outcome.probes) else None
 
     def store(self, outcomes: Mapping[Path, Outcome]) -> None:
         digests = {file: self._digests.of(file) for outcome in outcomes.values() for file in outcome.read}
@@ -76,11 +77,12 @@ class Cache:
         seal, _, body = self._file.read_bytes().partition(b"\n")
         if seal != self._seal(body):
             return
-        table, entries = json.loads(body)
-        for path, (findings, read, absent, doubts) in entries.items():
+        rows, entries = json.loads(body)
+        table = list(map(tuple, rows))
+        for path, (findings, read, probed, doubts) in entries.items():
             digests = dict(table[index] for index in read)
-            missing = tuple(table[index][0] for index in absent)
-            outcome = Outcome(tuple(map(_finding, findings)), tuple(digests), missing, doubts=tuple(doubts))
+            probes = tuple(table[index] for index in probed)
+            outcome = Outcome(tuple(map(_finding, findings)), tuple(digests), probes, doubts=tuple(doubts))
             self._entries[path] = outcome, digests
         os.utime(self._file)  # eviction goes by last use
 
@@ -94,7 +96,7 @@ class Cache:
             path: (
                 [astuple(finding) for finding in outcome.findings],
                 indices((file, digests[file]) for file in outcome.read),
-                indices((file, MISSING) for file in outcome.absent),
+                indices(outcome.probes),
                 outcome.doubts,
             )
             for path, (outcome, digests) in self._entries.items()
