@@ -3,9 +3,11 @@
 import os
 import sys
 
+from tensortrail.own_imports import keep_checked_code_out_of_imports
+
 
 def main() -> int:
-    _keep_working_folder_out_of_imports()
+    keep_checked_code_out_of_imports()
     try:
         from tensortrail.cli.arguments import parse_arguments
 
@@ -20,13 +22,6 @@ def main() -> int:
     except KeyboardInterrupt:
         status = 130
     os._exit(status)  # the output is flushed, and freeing an analysis takes a noticeable time
-
-
-def _keep_working_folder_out_of_imports() -> None:
-    """`python -m` and `PYTHONPATH=.` put it first, where the checked code's own `json.py` would be run."""
-    here = os.path.realpath(os.curdir)
-    if here != os.path.realpath(os.path.dirname(os.path.dirname(__file__))):
-        sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
 
 
 if __name__ == "__main__":

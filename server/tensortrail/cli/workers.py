@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -84,7 +84,8 @@ class _Pool:
         ours, theirs = self._context.Pipe()
         inherited = [ours, *self._workers] if self._context.get_start_method() == "fork" else []
         process = self._context.Process(target=_serve, args=(theirs, inherited, self._jobs, self._texts), daemon=True)
-        process.start()
+        with _without_python_path():
+            process.start()
         theirs.close()
         self._workers[ours] = _Worker(process, share, deque())
 
@@ -118,6 +119,16 @@ class _Pool:
         worker.process.join()
         pipe.close()
         return worker
+
+
+@contextmanager
+def _without_python_path() -> Iterator[None]:
+    """A spawned interpreter imports a good deal before it is given our `sys.path`."""
+    hidden = {name: os.environ.pop(name) for name in ["PYTHONPATH"] if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
 def _serve(pipe: Connection, inherited: list[Connection], jobs: Sequence[Job], texts: Mapping[Path, str]) -> None:
