@@ -17,8 +17,8 @@ const WHEEL_PLATFORMS = {
   "darwin-arm64": ["macosx_12_0_arm64"],
   "win32-x64": ["win_amd64"],
 };
-// Scripts and a record that name the builder's folders, libcst's tests, and jedi's 5,000 type stubs.
-const UNUSED = new Set(["bin", "direct_url.json", "tests", "third_party"]);
+// Scripts and a record that name the builder's folders, libcst's tests, and jedi's type stubs beyond the standard library's.
+const UNUSED = new Set(["bin", "direct_url.json", "tests", "stubs", "django-stubs"]);
 
 const target = process.argv[2] ?? `${process.platform}-${process.arch}`;
 if (!Object.hasOwn(WHEEL_PLATFORMS, target)) {
