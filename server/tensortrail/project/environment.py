@@ -7,26 +7,32 @@ import ast
 import os
 import re
 import site
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from tensortrail.project.discovery import resolved
-from tensortrail.project.finder import Finder, Package
+from tensortrail.project.finder import Finder, Folders, Package
+from tensortrail.project.roots import folders_up_to_repository
 from tensortrail.project.settings import SettingsError
 from tensortrail.project.sources import Unreadable, read_source
+
+_BAD_LITERAL = ValueError, SyntaxError, TypeError, AttributeError, IndexError, RecursionError, MemoryError
 
 
 class Environment:
     """The packages of one Python environment, found without running anything in it."""
 
-    def __init__(self, search_paths: tuple[Path, ...] = (), editables: Mapping[str, Path] | None = None) -> None:
+    def __init__(
+        self, search_paths: Folders = (), editables: Mapping[str, Path] | None = None, python_path: Folders = ()
+    ) -> None:
+        self.python_path = python_path
         self.search_paths = search_paths
         self._editables = dict(editables or {})
 
     @classmethod
     def for_project(cls, root: Path, python: Path | None = None) -> "Environment":
-        """That of `python`, an interpreter or an environment's folder; else the active one, `.venv`, or our own.
+        """That of `python`, an interpreter or an environment's folder; else the active one, a `.venv`, or ours.
 
         Raises `SettingsError` if `python` leads to no packages.
         """
@@ -38,7 +44,8 @@ class Environment:
         virtual = None if "PRE_COMMIT" in os.environ else os.environ.get("VIRTUAL_ENV")
         conda = os.environ.get("CONDA_PREFIX")
         named_conda = None if os.environ.get("CONDA_DEFAULT_ENV") == "base" else conda
-        for prefix in (virtual, named_conda, root / ".venv", conda):
+        nearby = (folder / ".venv" for folder in folders_up_to_repository(root))
+        for prefix in (virtual, named_conda, *nearby, conda):
             if prefix and (folders := _package_folders_of(Path(prefix))):
                 return cls._from_package_folders(folders)
         user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
@@ -46,16 +53,20 @@ class Environment:
 
     @classmethod
     def _from_package_folders(cls, folders: list[Path]) -> "Environment":
-        paths = [Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+        paths: list[Path] = []
         editables: dict[str, Path] = {}
         for folder in folders:
             paths.append(folder)
             for file in sorted(folder.glob("*.pth")):
-                lines = (line.rstrip() for line in _text(file).split("\n"))
-                paths += (folder / line for line in lines if line and not line.startswith(("#", "import ", "import\t")))
+                for line in map(str.rstrip, _text(file).split("\n")):
+                    if hook := re.fullmatch(r"import (\w+)", line):
+                        editables = _redirected_modules(_text(folder / f"{hook[1]}.py")) | editables
+                    elif line and not line.startswith(("#", "import ", "import\t")):
+                        paths.append(folder / line)
             for file in sorted(folder.glob("__editable___*_finder.py")):
                 editables = _editable_packages(_text(file)) | editables
-        return cls(tuple(dict.fromkeys(resolved(path) for path in paths if os.path.isdir(path))), editables)
+        python_path = os.environ.get("PYTHONPATH")
+        return cls(_existing(paths), editables, _existing(python_path.split(os.pathsep) if python_path else ()))
 
     def find(self, name: str, finder: Finder, probed: set[Path]) -> Package | None:
         """The installed module of this top-level name."""
@@ -66,7 +77,11 @@ class Environment:
 
     def fingerprint(self) -> str:
         """Changes when `find` would look in other places."""
-        return repr((self.search_paths, self._editables))
+        return repr((self.python_path, self.search_paths, self._editables))
+
+
+def _existing(folders: Iterable[str | Path]) -> Folders:
+    return tuple(dict.fromkeys(filter(os.path.isdir, map(resolved, folders))))
 
 
 def _package_folders_of(python: Path) -> list[Path]:
@@ -106,10 +121,20 @@ def _editable_packages(finder: str) -> dict[str, Path]:
     """Top-level names in the `MAPPING` of a finder that setuptools wrote; a dotted name gives its namespace."""
     packages = {}
     if literal := re.search(r"(?m)^MAPPING\b[^=\n]*= *(\{.*\})$", finder):
-        with suppress(ValueError, SyntaxError, TypeError, AttributeError, IndexError, RecursionError, MemoryError):
+        with suppress(*_BAD_LITERAL):
             for name, path in ast.literal_eval(literal[1]).items():
                 packages[name.partition(".")[0]] = (Path(path), *Path(path).parents)[name.count(".")]
     return packages
+
+
+def _redirected_modules(hook: str) -> dict[str, Path]:
+    """Those in a hook that the `editables` package wrote, as for hatch's `dev-mode-exact`."""
+    modules = {}
+    for arguments in re.findall(r"(?m)^F\.map_module(\(.*\))$", hook):
+        with suppress(*_BAD_LITERAL):
+            name, file = ast.literal_eval(arguments)
+            modules[name] = Path(file).parent if Path(file).name == "__init__.py" else Path(file).with_suffix("")
+    return modules
 
 
 def _text(file: Path) -> str:

@@ -1,24 +1,20 @@
 """Finds the module that an import names, and keeps the modules that have been read."""
 
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from tensortrail.project.environment import Environment
 from tensortrail.project.finder import Finder, Package
+from tensortrail.project.launches import Launch, find_top_level, launch_of
+from tensortrail.project.layout import NEVER_READ, Layout
 from tensortrail.project.modules import Module
 from tensortrail.project.probes import Probe
 from tensortrail.project.sources import Unreadable, read_source
 
 __all__ = ["NEVER_READ", "Footprint", "Package", "Project"]
 
-# Large, common, and of no use to follow: `library/` is the authority on the first three.
-NEVER_READ = sys.stdlib_module_names | frozenset(
-    "torch numpy einops scipy pandas sklearn matplotlib PIL cv2 jax jaxlib flax tensorflow keras triton jaxtyping "
-    "typing_extensions pytest tqdm yaml huggingface_hub safetensors packaging requests accelerate lightning "
-    "pytorch_lightning deepspeed wandb".split()
-)
 _MOST_MODULES = 1000
 
 
@@ -39,7 +35,23 @@ class Project:
         self._modules: dict[Path, Module | Unreadable] = {}  # least recently used first
         self._outdated: dict[Path, Module] = {}
         self._finder = Finder(self._buffers)
-        self.generation = 0  # counts the times that files may have come or gone
+        self._rearrangements = 0  # the times that files may have come or gone
+        self._launch: Launch | None = None
+        self._launch_key = hash(None)
+
+    @property
+    def generation(self) -> int:
+        """While it is equal, an import in the same text finds the same module."""
+        return hash((self._rearrangements, self._launch_key))
+
+    def start_at(self, path: Path, footprint: Footprint) -> bool:
+        """Resolves imports as on a run of this file. True if earlier answers may no longer hold."""
+        module = self.module(path, footprint)
+        launch = launch_of(module, self._layout(footprint)) if module else None
+        has_changed = launch != self._launch
+        if has_changed:
+            self._launch, self._launch_key = launch, hash(launch and repr(launch))
+        return has_changed
 
     def set_text(self, path: Path, text: str | None) -> None:
         was_there = path in self._buffers
@@ -58,7 +70,7 @@ class Project:
             self._forget(path)
         if not only_edited:
             self._finder = Finder(self._buffers)
-            self.generation += 1
+            self._rearrangements += 1
 
     def _is_only_edited(self, path: Path) -> bool:
         was_read = isinstance(self._modules.get(path), Module)
@@ -111,7 +123,7 @@ class Project:
             folder = importer.parents[min(level, len(importer.parents)) - 1]
             package = Package(None if names else self._finder.file(folder / "__init__.py", footprint.absent), (folder,))
         else:
-            package = self._top_level(importer.parent, names.pop(0), footprint)
+            package = find_top_level(names.pop(0), importer, self._launch, self._layout(footprint))
         for name in names:
             package = package and self.submodule(package, name, footprint)
         return package
@@ -119,15 +131,6 @@ class Project:
     def submodule(self, package: Package, name: str, footprint: Footprint) -> Package | None:
         return self._finder.find(package.folders, name, footprint.absent)
 
-    def _top_level(self, folder: Path, name: str, footprint: Footprint) -> Package | None:
-        local = self._finder.find(self._source_roots(folder, footprint), name, footprint.absent)
-        if local and local.file:
-            return local
-        installed = self.environment.find(name, self._finder, footprint.absent)
-        return installed if installed and (installed.file or not local) else local
-
-    def _source_roots(self, folder: Path, footprint: Footprint) -> tuple[Path, ...]:
-        """Where a script in this folder, or a test run from the project's root, would find local modules."""
-        above = [parent for parent in folder.parents if parent.is_relative_to(self.root)]
-        outside = (f for f in (folder, *folder.parents) if not self._finder.file(f / "__init__.py", footprint.absent))
-        return tuple(dict.fromkeys((next(outside, folder), self.root, self.root / "src", folder, *above)))
+    def _layout(self, footprint: Footprint) -> Layout:
+        read = partial(self.module, footprint=footprint)
+        return Layout(self.root, self.environment, self._finder, footprint.absent, read, self.owns)
