@@ -104,6 +104,7 @@ class Workspace:
 
         units: list[Unit] = []
         footprint = Footprint()
+        guarded(lambda: self._start_at(path, footprint), 1)
         guarded(lambda: units.extend(self._units(module, footprint)), 1)
         for unit in units:
             guarded(lambda: results.append(self._result(module, unit, cancelled)), (unit.owner or unit.starts[0]).line)  # noqa: B023
@@ -111,7 +112,7 @@ class Workspace:
         events = _without_host_script_noise(module, results)
         guarded(lambda: findings.extend(self._judge(path, events, rules)), 1)
         guarded(lambda: findings.extend(_syntax_findings(module, results)), 1)
-        read = frozenset({path}.union(footprint.glanced, *(result.read for result in results)))
+        read = frozenset({path}.union(footprint.modules, footprint.glanced, *(result.read for result in results)))
         probes = self._project.probes(footprint.absent.union(*(result.absent for result in results)))
         doubts = frozenset(raised_doubts(module, events)).union(*(result.doubts for result in results))
         return Report(_selected(merge(findings, doubts), rules), read, probes, tuple(faults), doubts)
@@ -120,6 +121,7 @@ class Workspace:
         module = self._project.read(path)
         if not isinstance(module, Module):
             return None
+        self._start_at(path, Footprint())
         around = next((d for d in with_members(module.definitions) if d.line <= line <= d.last_line), None)
         units = [*self._results.get(path, ()), *units_of(module, lambda definition, _: definition is around)]
         unit = next((unit for unit in units if around in unit.starts), None)
@@ -131,6 +133,7 @@ class Workspace:
         module = self._project.read(path)
         if not isinstance(module, Module):
             return []
+        self._start_at(path, Footprint())
         units = self._units(module, Footprint())
         covered = {start for unit in units for start in unit.starts}
         units += units_of(
@@ -140,6 +143,10 @@ class Workspace:
             {hint for unit in units for hint in hints(self._result(module, unit, cancelled).tensors)},
             key=lambda hint: hint.span,
         )
+
+    def _start_at(self, path: Path, footprint: Footprint) -> None:
+        if self._project.start_at(path, footprint):
+            self._reach.forget()
 
     def _units(self, module: Module, footprint: Footprint) -> list[Unit]:
         return units_of(module, Chooser(module, self._reach, footprint).can_cause_a_finding)
