@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
-from pygls.capabilities import get_capability  # type: ignore[attr-defined]
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
@@ -91,7 +90,11 @@ class Editor:
         self._server.work_done_progress.end(token, types.WorkDoneProgressEnd())
 
     def _can(self, capability: str) -> Any:
-        return get_capability(self._server.client_capabilities, capability)
+        """None if the editor left out any part of the dotted path."""
+        value: Any = self._server.client_capabilities
+        for part in capability.split("."):
+            value = getattr(value, part, None)
+        return value
 
 
 async def _accepted(request: Awaitable[object]) -> bool:

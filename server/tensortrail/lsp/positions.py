@@ -4,7 +4,6 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from lsprotocol import types
-from pygls.capabilities import ServerCapabilitiesBuilder
 from pygls.workspace import PositionCodec
 
 
@@ -13,12 +12,12 @@ class Encoding:
         self._length = PositionCodec(kind).client_num_units
 
     @classmethod
-    def of_client(cls, params: types.InitializeParams) -> "Encoding":
+    def of_client(cls, params: types.InitializeParams, negotiated: str | None) -> "Encoding":
         general = params.capabilities.general
         if params.client_info and params.client_info.name == "emacs" and not (general and general.position_encodings):
             # lsp-mode 8 counts code points without saying so; UTF-16 edits would garble a line that has an emoji.
             return cls(types.PositionEncodingKind.Utf32)
-        return cls(ServerCapabilitiesBuilder.choose_position_encoding(params.capabilities))
+        return cls(negotiated or types.PositionEncodingKind.Utf16)
 
     def units(self, line: str, code_points: int) -> int:
         return min(code_points, len(line)) if line.isascii() else self._length(line[:code_points])

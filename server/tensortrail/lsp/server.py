@@ -21,6 +21,7 @@ from tensortrail.lsp.foreground import Foreground
 from tensortrail.lsp.insight import Insight
 from tensortrail.lsp.lifetime import exit_with
 from tensortrail.lsp.positions import Encoding
+from tensortrail.lsp.protocol import ProtocolWithoutDocuments
 from tensortrail.lsp.session import Session
 from tensortrail.lsp.uris import path_of
 
@@ -44,13 +45,15 @@ def serve() -> int:
 
 class _Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("tensortrail", __version__, notebook_document_sync=_PYTHON_CELLS)
+        super().__init__(
+            "tensortrail", __version__, notebook_document_sync=_PYTHON_CELLS, protocol_cls=ProtocolWithoutDocuments
+        )
         self.was_shut_down = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._on(types.INITIALIZE, self._initialize)
 
     def _initialize(self, params: types.InitializeParams) -> None:
-        self._session = session = Session(Editor(self), Encoding.of_client(params))
+        self._session = session = Session(Editor(self), Encoding.of_client(params, self.workspace.position_encoding))
         self._foreground = Foreground(session)
         self._background = background = Background(session, self._foreground)
         self._configuration = configuration = Configuration(session, background, params)
@@ -115,6 +118,4 @@ class _Server(LanguageServer):
             return await handler(params)
 
     def _on_sync(self, method: str, apply: Callable[[Any], Path | None]) -> None:
-        # pygls' own copy of the text splits lines at form feeds, and its handlers keep a future for every keystroke.
-        del self.protocol.fm.builtin_features[method]
         self._on(method, lambda params: self._session.buffer_changed(apply(params)))
