@@ -238,6 +238,11 @@ _CLAIM_NOTHING = {
     "device dtype": "x.OP",
     "backward": "torch.ones(1, requires_grad=True).OP()",
 }
+# Their sizes depend on the data, or their rank is not followed.
+SIZES_UNKNOWN = set(
+    "take_along_dim hstack vstack row_stack dstack column_stack nn.utils.rnn.pad_sequence block_diag cartesian_prod "
+    "equal allclose logsigmoid gumbel_softmax".split()
+)
 # These need an accelerator; `test_real_cuda.py` compares them.
 NEED_A_CARD = {"cuda", "xpu", "npu", "pin_memory"} | {
     f"cuda.{kind}Tensor" for kind in ("Float", "Double", "Half", "Long", "Int", "Byte", "Bool")

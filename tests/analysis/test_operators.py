@@ -6,13 +6,7 @@ from tensortrail.library.layers import LAYERS
 from tensortrail.library.table import OPS
 from tests.analysis.agreement import LAYOUTS, compare, strided
 from tests.analysis.harness import IMPORTS
-from tests.analysis.operator_samples import CLAIM_NOTHING, HELPERS, NEED_A_CARD, SAMPLES
-
-# Their sizes depend on the data, or their rank is not followed.
-SIZES_UNKNOWN = set(
-    "take_along_dim hstack vstack row_stack dstack column_stack nn.utils.rnn.pad_sequence block_diag cartesian_prod "
-    "equal allclose logsigmoid gumbel_softmax".split()
-)
+from tests.analysis.operator_samples import CLAIM_NOTHING, HELPERS, NEED_A_CARD, SAMPLES, SIZES_UNKNOWN
 
 
 def script(use, layout):
