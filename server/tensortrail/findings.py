@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
 
@@ -60,11 +60,21 @@ class Finding:
     fixes: tuple[Fix, ...] = ()  # best first
     call: Span | None = None  # the call in the checked file that leads to a finding in another file
     unless: tuple[str, ...] = ()  # doubts that make an error a warning
+    cause: Span | None = None  # findings of one cause in one file are one mistake
 
     def automatic_fix(self, *, unsafe: bool) -> Fix | None:
         """The fix to apply without asking: the best safe one, or else, if allowed, the best other."""
         certain = [fix for fix in self.fixes if not fix.guess]
         return next((fix for fix in certain if fix.safe), certain[0] if unsafe and certain else None)
+
+
+class Gap(NamedTuple):
+    """A function that was only partly followed."""
+
+    path: Path
+    line: int
+    name: str
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +86,7 @@ class Report:
     probes: frozenset[tuple[str, str]] = frozenset()  # each path that an import looked for, and how it looked
     faults: tuple[str, ...] = ()  # tracebacks of our own faults; each also gave a not-analysed finding
     doubts: frozenset[str] = frozenset()  # what it holds against other runs' errors and fixes
+    gaps: tuple[Gap, ...] = ()
 
 
 def merge(findings: Iterable[Finding], doubts: Collection[str] = ()) -> list[Finding]:
@@ -84,12 +95,9 @@ def merge(findings: Iterable[Finding], doubts: Collection[str] = ()) -> list[Fin
     for finding in findings:
         groups.setdefault((finding.span, finding.rule), []).append(finding)
     merged = [_best(groups[key], doubts) for key in sorted(groups)]
-    # A tensor left on the host is one mistake, however many lines it goes on to break.
     by_cause: dict[object, Finding] = {}
-    for finding in sorted(merged, key=lambda f: f.severity != "error"):
-        by_cause.setdefault(
-            finding.trail[0].span if finding.rule == "mixed-devices" and finding.trail else finding, finding
-        )
+    for finding in sorted(merged, key=lambda f: (f.call is not None, f.severity != "error")):
+        by_cause.setdefault((finding.rule, finding.span.path, finding.cause or finding.span), finding)
     return sorted(by_cause.values(), key=lambda f: (f.span, f.rule))
 
 

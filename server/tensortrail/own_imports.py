@@ -5,7 +5,8 @@ import sys
 
 # The distributions that we need, directly or not.
 DEPENDENCIES = frozenset(
-    "attrs cattrs jedi libcst lsprotocol parso pathspec platformdirs pygls pyyaml pyyaml_ft typing_extensions".split()
+    "attrs cattrs dulwich jedi libcst lsprotocol parso platformdirs pygls pyyaml pyyaml_ft typing_extensions "
+    "urllib3".split()
 )
 
 

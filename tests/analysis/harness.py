@@ -5,13 +5,15 @@ import warnings
 from pathlib import Path
 from textwrap import dedent
 
+from tensortrail.engine.runner import Record, Runner
+from tensortrail.engine.store import ResultStore
+from tensortrail.engine.units import units_of
 from tensortrail.engine.workspace import Workspace
-from tensortrail.flow.entries import Runner
-from tensortrail.flow.machine import Machine
-from tensortrail.flow.starts import units_of
+from tensortrail.flow.observer import Observer
+from tensortrail.flow.program import Basis, Program
 from tensortrail.project.environment import Environment
 from tensortrail.project.imports import Project
-from tensortrail.project.reach import Reach
+from tensortrail.project.lookup import Lookup
 from tensortrail.rules.catalogue import RULES
 
 ROOT = Path("/project").resolve()
@@ -70,13 +72,13 @@ def inferred(text):
     """What the interpreter makes of the global `result`, and its context."""
     project = Project(ROOT, Environment())
     project.set_text(MAIN, text)
-    module = project.read(MAIN)
-    found = []
+    module, found = project.read(MAIN), []
 
-    class Capturing(Machine):
-        def finish_run(self):
-            found.append(self.globals_of(MAIN)["result"])
+    class Capturing(Observer):
+        def finish_run(self, context):
+            found.append(run.globals_of(MAIN)["result"])
 
-    machine = Capturing(project, Reach(project), lambda: False)
-    Runner(machine, module, units_of(module, lambda definition, _: definition.kind == "statement")[-1]).run()
-    return found[0], machine.context
+    run = Program(project, Lookup(project), ResultStore(project, reuse=True), lambda: False, Basis())
+    runner = Runner(run, module, [*units_of(module)][-1], Record(), Capturing())
+    runner.run()
+    return found[0], runner.machine.context

@@ -16,7 +16,7 @@ PROGRAMS = {
             parts = [torch.zeros(1, 3)]
             for _ in steps:
                 parts.append(torch.ones(1, 3).cuda())
-            return torch.cat(parts)  # error: mixed-devices
+            return torch.cat(parts)  # warning: mixed-devices
     """,
     "a loop that moves only some": """
         def some(rows):

@@ -20,7 +20,7 @@ PROGRAMS = {
         def f(x, heads):
             b, t, c = x.shape
             y = F.softmax(x.view(b, t, heads, -1).transpose(1, 2), dim=-1)
-            return y.transpose(1, 2).view(b, t, c)  # error: noncontiguous-view
+            return y.transpose(1, 2).view(b, t, c)  # warning: noncontiguous-view
     """,
     "unless the code shows a size of one": """
         def f(x, heads):

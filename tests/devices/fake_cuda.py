@@ -12,6 +12,7 @@ PyTorch's source, so a pass or a failure here is no evidence about a real GPU. I
 - Indexed assignment, and the 0-dim operands of `masked_fill` and `where`, are checked more leniently.
 """
 
+import re
 import runpy
 import sys
 import warnings
@@ -25,6 +26,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 HOST = torch.device("cpu")
+BEYOND_PRETENCE = re.compile(r"pin_memory|DataParallel|torch\.cuda\.\w+Tensor")
 _UNCHECKED = """
     copy_ view_as expand_as reshape_as resize_as_ is_same_size _has_compatible_shallow_copy_type __set__ _parse_to
     broadcast_tensors backward grad result_type fill_

@@ -7,13 +7,12 @@ import torch
 
 from tests.analysis.harness import findings, program, run_for_real
 from tests.analysis.operator_samples import NEED_A_CARD
-from tests.devices.fake_cuda import DeviceError
+from tests.devices.fake_cuda import BEYOND_PRETENCE, DeviceError
 from tests.devices.running import run_on_cards
 from tests.devices.verdicts import PRELUDE, VERDICTS
 
 OTHER_VENDORS = {"xpu", "npu"}
 SECOND_CARD = re.compile(r"cuda:1|cuda\(1\)")
-BEYOND_PRETENCE = re.compile(r"pin_memory|DataParallel|torch\.cuda\.\w+Tensor")
 # So that a mistake in the table does not pass for a refusal.
 ABOUT_DEVICES = r"(?i)device|\bcpu\b|\bcuda\b"
 

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from tests.corpus import VERSIONS
-from tests.measure import devices, difference, marked, noise, views
+from tests.measure import devices, difference, marked, noise, programs, views
 from tests.measure.mutation import LABELS
 
 
@@ -20,6 +20,7 @@ def existing(text):
 # Name: the module that scores it, what its inputs are, how to read one, and the default inputs.
 MEASURES = {
     "cases": (marked, "FOLDER", existing, [marked.CASES]),
+    "programs": (programs, "FILE", existing, sorted(programs.PROGRAMS.glob("*.txt"))),
     "views": (views, "LABELS", existing, sorted(LABELS.glob("*.views.tsv"))),
     "devices": (devices, "LABELS", existing, sorted(LABELS.glob("*.devices.tsv"))),
     "noise": (noise, "NAME[==VERSION]", str, list(VERSIONS)),

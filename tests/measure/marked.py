@@ -9,6 +9,16 @@ from tests.measure.checking import check
 from tests.measure.figures import share
 
 CASES = Path(__file__).parent / "cases"
+_PACKAGES = {"torchvision": "0.24.1"}
+
+
+def sources():
+    return {file.stem: file.read_text(encoding="utf-8") for file in sorted(CASES.rglob("*.py"))}
+
+
+def packages_needed(text):
+    """Those whose source the analysis must read. They are not installed, so such a case cannot be run."""
+    return [f"{name}=={version}" for name, version in _PACKAGES.items() if name in text]
 
 
 def forms(source):
@@ -41,7 +51,7 @@ def score(folders, verbose):
     for file in sorted(file for folder in folders for file in Path(folder).rglob("*.py")):
         for form, text in forms(file.read_text(encoding="utf-8")).items():
             expected = markers(text)
-            missed, unexpected = compare(expected, _check_alone(unmarked(text)))
+            missed, unexpected = compare(expected, check_alone(unmarked(text)))
             alarms |= {(file.name, line, rule) for line, rule in unexpected}
             hits[form] += len(expected - missed)
             totals[form] += len(expected)
@@ -53,7 +63,7 @@ def score(folders, verbose):
     print(f"cases: found {whole}, without drivers {driverless}, false alarms {len(alarms)}")
 
 
-def _check_alone(text):
+def check_alone(text):
     with tempfile.TemporaryDirectory() as root:
         Path(root, "program.py").write_text(text, encoding="utf-8")
-        return check(root, "program.py")
+        return check(root, "program.py", packages=packages_needed(text))

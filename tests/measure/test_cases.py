@@ -1,21 +1,16 @@
 import pytest
 
-from tests.analysis.harness import findings
-from tests.measure.checking import Reported
-from tests.measure.marked import CASES, compare, forms, markers, unmarked
+from tests.measure.in_process import reported
+from tests.measure.marked import compare, forms, markers, sources, unmarked
 
-SOURCES = {file.stem: file.read_text(encoding="utf-8") for file in sorted(CASES.rglob("*.py"))}
+SOURCES = sources()
 FAULTY = [name for name in SOURCES if not name.startswith("ok-")]
 # Case: the markers that it misses with its driver, as (line, rule).
 KNOWN_MISSES = {}
 
 
 def misses_and_alarms(text):
-    found = []
-    for finding in findings(unmarked(text)):
-        route = frozenset(("main.py", place.span.line) for place in (finding, *finding.trail))
-        found.append(Reported("main.py", finding.span.line, finding.rule, finding.severity, finding.message, route))
-    return compare(markers(text), found)
+    return compare(markers(text), reported(unmarked(text)))
 
 
 @pytest.mark.parametrize("form", ["whole", "driverless"])

@@ -27,7 +27,7 @@ class Analyser:
             self._workspaces.pop(project.root, None)
             return without_report(path, "tensortrail failed on it", fault=traceback.format_exc())
         read = _names({path, *report.read})
-        return Outcome(report.findings, read, tuple(report.probes), report.faults, tuple(report.doubts))
+        return Outcome(report.findings, read, tuple(report.probes), report.faults, tuple(report.doubts), report.gaps)
 
     def _workspace(self, project: Project) -> Workspace:
         if project.root not in self._workspaces:

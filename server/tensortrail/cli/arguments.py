@@ -71,6 +71,7 @@ def _parser() -> ArgumentParser:
 
     add = parser.add_argument_group("input and output").add_argument
     add("--output-format", choices=OUTPUT_FORMATS, default="full", metavar="FORMAT", help=", ".join(OUTPUT_FORMATS))
+    add("--verbose", action="store_true", help="list the functions that were only partly followed, with the reasons")
     add("--stdin-filename", metavar="PATH", help="check standard input as if it were this file")
     add("--python", metavar="PATH", help="the interpreter or environment whose packages are followed")
     add("--no-cache", action="store_true", help="neither read nor write the cache")

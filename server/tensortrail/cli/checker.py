@@ -9,7 +9,7 @@ from tensortrail.cli.documents import Documents
 from tensortrail.cli.outcomes import without_report
 from tensortrail.cli.progress import progress
 from tensortrail.cli.projects import Project, Projects
-from tensortrail.findings import Finding, merge
+from tensortrail.findings import Finding, Gap, merge
 from tensortrail.project.cache import Cache, Outcome
 from tensortrail.project.cell_findings import one_warning_a_cell
 from tensortrail.project.digests import Digests
@@ -62,6 +62,9 @@ class Checker:
         outcomes = self._outcomes.values()
         doubts = {doubt for outcome in outcomes for doubt in outcome.doubts}
         return merge((f for outcome in outcomes for f in outcome.findings if (f.span, f.rule) in caused), doubts)
+
+    def gaps(self) -> list[Gap]:
+        return [gap for file in sorted(self.files) for gap in sorted(self._outcomes[file].gaps, key=lambda g: g.line)]
 
     def findings(self) -> list[Finding]:
         """What the settings, the suppressions and the baseline leave."""

@@ -104,8 +104,12 @@ def _show(
     render = import_module(f"tensortrail.cli.formats.{options.output_format}").render
     findings = [citing_cells(finding, checker.documents.name_line) for finding in findings]
     write(stream, render(Listing(findings, checker.documents, paths, colour=wants_colour(stream))))
+    gaps = checker.gaps()
+    for gap in gaps if options.verbose else ():
+        place = f"{relative(gap.path)}, {checker.documents.name_line(gap.path, gap.line)}"
+        tell(f"{place}: {gap.name} was only partly followed: {gap.reason}")
     if options.output_format in ("full", "concise"):
-        for line in summary(findings, checker.files, fixed):
+        for line in summary(findings, checker.files, fixed, len(gaps), is_verbose=options.verbose):
             tell(line)
 
 

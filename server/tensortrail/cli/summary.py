@@ -8,12 +8,15 @@ from tensortrail.cli.terminal import counted
 from tensortrail.findings import Finding
 
 
-def summary(findings: list[Finding], files: list[Path], fixed: int) -> Iterator[str]:
+def summary(findings: list[Finding], files: list[Path], fixed: int, gaps: int, *, is_verbose: bool) -> Iterator[str]:
     if fixed:
         yield f"Fixed {counted(fixed, 'finding')}."
     severities = Counter(finding.severity for finding in findings)
     found = " and ".join(counted(severities[severity], severity) for severity in sorted(severities))
     yield f"Checked {counted(len(files), 'file')}: {found or 'no findings'}{' left' if fixed else ''}."
+    if gaps:
+        count = f"{counted(gaps, 'function')} {'was' if gaps == 1 else 'were'}"
+        yield f"{count} only partly followed{'' if is_verbose else '; --verbose says why'}."
     safe, any_fix = (_fixable(findings, set(files), unsafe=allowed) for allowed in (False, True))
     if safe:
         yield f"--fix can fix {safe}."

@@ -5,18 +5,24 @@ from dataclasses import dataclass
 import libcst as cst
 
 from tensortrail.findings import Span, TrailStep
+from tensortrail.flow.observer import Seen
 from tensortrail.rules.wording import excerpt, shape_text
 from tensortrail.syntax.definitions import Definition
 from tensortrail.syntax.locating import Located, locate
-from tensortrail.syntax.sites import Site
 from tensortrail.values import layouts
 from tensortrail.values.places import Device, Where
 from tensortrail.values.ranks import Run
-from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.trails import steps
+from tensortrail.values.tensors import (
+    ASSUMED_LAYOUT,
+    GUESSED_RANK,
+    MAYBE_FOREIGN,
+    NUMPY,
+    UNCLEAR_LAYOUT,
+    Supply,
+    Tensor,
+)
+from tensortrail.values.trails import StepKind, steps
 from tensortrail.values.unknown import Unknown
-
-Seen = dict[Site, list[Tensor | None]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +64,7 @@ def describe(seen: Seen, definition: Definition, line: int, column: int) -> Desc
         step
         for tensor in tensors
         for step in (*steps(tensor.trail), *steps(tensor.device.trail))
-        if step.kind != "argument"
+        if step.kind is not StepKind.ARGUMENT
     ]
     trail = dict.fromkeys(
         TrailStep(place, f"{code} {step.effect}") for step in told for place, code in [excerpt(step.site)]
@@ -112,8 +118,10 @@ def _layout(tensor: Tensor) -> str:
 def _device(device: Device) -> str:
     if device.where in (Where.HOST, Where.CARD):
         return f"`{device.key or 'cpu'}`"
+    if isinstance(device.key, Supply):
+        return f"wherever `{device.key.parameter}` is"
     if isinstance(device.key, Unknown) and device.key.name:
-        return f"`{device.key.name}`" if device.where is Where.CHOSEN else f"wherever `{device.key.name}` is"
+        return f"`{device.key.name}`"
     return {Where.MODULE: "wherever the module is", Where.SAVED: "wherever it was saved from"}.get(device.where, "")
 
 
@@ -127,8 +135,7 @@ def hints(seen: Seen) -> list[Hint]:
         if all(t.trail and t.trail.site == site and not t.trail.previous for t in tensors):
             label, tooltip = "strided", _layout(tensors[0])
         elif all(
-            t.device.trail and t.device.trail.site == site and t.device.trail.kind in ("moved", "optional")
-            for t in tensors
+            t.device.trail and t.device.trail.site == site and t.device.trail.kind is StepKind.MOVED for t in tensors
         ):
             label = " or ".join(dict.fromkeys(_device(tensor.device).replace("`", "") for tensor in tensors))
             label, tooltip = label and f"on {label}", "the tensor changes device here"

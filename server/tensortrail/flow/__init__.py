@@ -1,6 +1,6 @@
-"""The abstract interpreter: scopes, branches, loops, calls and objects. It knows no rule.
+"""The abstract interpreter: scopes, branches, loops, calls and objects. It knows no rule, and no class of torch.
 
 Importing a module enters its handlers in the machine's tables.
 """
 
-from tensortrail.flow import calls, control, reflection, torch_callbacks  # noqa: F401
+from tensortrail.flow import calls, control, reflection  # noqa: F401

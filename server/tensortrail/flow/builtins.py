@@ -1,22 +1,20 @@
-"""Built-in functions over numbers and sequences, and the table that all such handlers enter."""
-
-from collections.abc import Callable
+"""Built-in functions over numbers and sequences."""
 
 from tensortrail.flow import (
     calls,
     conditions,
     containers,
     iteration,
-    lifetimes,
     operators,
-    torch_modules,
 )
 from tensortrail.flow.machine import Machine
+from tensortrail.flow.plugs import builtin, model_of
 from tensortrail.library.inspection import extent_at, length_of
 from tensortrail.library.table import OPS, apply, is_tensor
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import Test
 from tensortrail.values.joining import element_of
+from tensortrail.values.memory import held
 from tensortrail.values.objects import (
     Arguments,
     Instance,
@@ -28,19 +26,10 @@ from tensortrail.values.places import Device
 from tensortrail.values.ranks import Run, amount
 from tensortrail.values.sizes import SIZE_TYPES, Product, is_number, product
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value, counter, number
+from tensortrail.values.unknown import Unknown, counter, number
+from tensortrail.values.value import Value
 
-Builtin = Callable[[Machine, Arguments, Site], Value]
-BUILTINS: dict[str, Builtin] = {}
 _MOST_UNROLLED_RANGE = 2
-
-
-def builtin(names: str) -> Callable[[Builtin], Builtin]:
-    def register(handler: Builtin) -> Builtin:
-        BUILTINS.update({name if "." in name else f"builtins.{name}": handler for name in names.split()})
-        return handler
-
-    return register
 
 
 def first_elements(m: Machine, arguments: Arguments, site: Site) -> Items:
@@ -142,7 +131,7 @@ def _len(m: Machine, arguments: Arguments, site: Site) -> Value:
         if is_tensor(value):
             return extent_at(m.context.tensor(value).shape, 0)
         if isinstance(value, Instance):
-            value = torch_modules.children_of(m, value)
+            value = model_of(value).contents(m, value)
         items = m.state.items(value)
         if items is None or Many in map(type, items):
             return m.context.sums.number("len", value if items is None else items)
@@ -165,8 +154,7 @@ def _number(m: Machine, arguments: Arguments, site: Site) -> Value:
 def _extreme(m: Machine, arguments: Arguments, site: Site) -> Value:
     items = tuple(arguments.positional) if len(arguments.positional) > 1 else first_elements(m, arguments, site)
     is_unknown = any(
-        isinstance(value, (Tensor, Unknown)) and not getattr(value, "is_number", False)
-        for value in lifetimes.contents(m, items)
+        isinstance(value, (Tensor, Unknown)) and not getattr(value, "is_number", False) for value in held(items)
     )
     return Unknown() if is_unknown and len(arguments.positional) == 1 else number()
 

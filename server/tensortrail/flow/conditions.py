@@ -18,7 +18,8 @@ from tensortrail.values.places import Device, Where
 from tensortrail.values.ranks import RankOf, Run
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Comparison, Counter, Sign, Unknown
+from tensortrail.values.value import Value
 
 _CONSTANTS = (bool, int, float, str, type(None))
 COMPARISONS = frozenset(("eq", "ne", "lt", "le", "gt", "ge", "is", "is not", "in", "not in"))
@@ -61,9 +62,9 @@ def truth(m: Machine, value: Value) -> Truth:
 def _truth_of_one(m: Machine, value: Value) -> Truth:
     if isinstance(value, Test):
         return value
-    if isinstance(value, Unknown) and value.truth is not None:
+    if isinstance(value, Comparison):
         return value.truth
-    if isinstance(value, Unknown) and value in m.counters and value.counts_from == 0:
+    if isinstance(value, Counter) and value.is_first is not None and value.start == 0:
         return compare(m, "ne", value, 0)
     if isinstance(value, Unknown):
         return Test(frozenset(((value, True), (("none", value), False))), frozenset(((value, False),)))
@@ -91,24 +92,22 @@ def compare(m: Machine, name: str, left: Value, right: Value) -> Truth:
         if name != "lt":
             return left == right
         return left < right if isinstance(left, (int, float)) and isinstance(right, (int, float)) else coin()
-    if right is None:
-        if not isinstance(left, Unknown):
-            return (
-                test_of(("none", left))
-                if isinstance(left, External) and not left.name.startswith("torch.nn")
-                else False
-            )
-        left.is_optional = True
-        return Test(frozenset(((("none", left), True), (left, False))), frozenset(((("none", left), False),)))
+    return _is_none(m, left) if right is None else _compare_open(m, name, left, right)
+
+
+def _is_none(m: Machine, value: Value) -> Truth:
+    if not isinstance(value, Unknown):
+        return isinstance(value, External) and not value.name.startswith("torch.nn") and test_of(("none", value))
+    m.state.note(value, Sign.OPTIONAL)
+    return Test(frozenset(((("none", value), True), (value, False))), frozenset(((("none", value), False),)))
+
+
+def _compare_open(m: Machine, name: str, left: Value, right: Value) -> Truth:
     for index, bound, offset in ((left, right, name == "lt"), (right, left, 0)):
-        if (
-            isinstance(index, Unknown)
-            and index in m.counters
-            and type(bound) is int
-            and bound - offset == index.counts_from
-        ):
-            m.first_turn_tests += 1
-            return m.counters[index] == (index is left)
+        is_in_loop = isinstance(index, Counter) and index.is_first is not None
+        if isinstance(index, Counter) and is_in_loop and type(bound) is int and bound - offset == index.start:
+            m.log.turn_tests += 1
+            return index.is_first == (index is left)
     if name == "lt":
         return _less(left, right)
     if isinstance(right, bool) and isinstance(left, (Unknown, Test)):
@@ -130,21 +129,10 @@ def _less(left: Value, right: Value) -> Truth:
 
 def _equal(m: Machine, left: Value, right: Value) -> Truth:
     if isinstance(left, RankOf) and type(right) is int:
-        known = m.state.ranks.get(left.shape)
-        return known[0] == right - left.extra if isinstance(known, tuple) else test_of((left.shape, right - left.extra))
-    if isinstance(left, DeviceType) and isinstance(right, DeviceType):
-        return both(coin(), devices.are_same(left.device, right.device))
-    if isinstance(left, DeviceType) and isinstance(right, str) and not right.endswith("Tensor"):
-        accelerated = devices.is_accelerated(left.device)
-        if right == "cpu" or accelerated is False:
-            return negation(accelerated) if right == "cpu" else False
-        if left.device.where is Where.CARD:
-            return str(left.device.key).partition(":")[0] == right
-        return accelerated if right == "cuda" else test_of(("eq", left.device.identity, right))
-    if isinstance(left, Unknown) and right == "cpu":
-        left = devices.as_device(left)
-    if isinstance(left, Device) and (other := devices.as_device("cpu" if right == -1 else right)):
-        return devices.are_same(left, other)
+        known = m.state.known_rank(left.shape)
+        return known[0] == right - left.extra if known else test_of((left.shape, right - left.extra))
+    if (verdict := _equal_devices(left, right)) is not None:
+        return verdict
     if isinstance(left, DType) and isinstance(right, DType):
         return left.name == right.name if left.name and right.name else coin()
     if (
@@ -159,6 +147,23 @@ def _equal(m: Machine, left: Value, right: Value) -> Truth:
     if left is right or (isinstance(left, Product) and left == right):
         return True
     return equals_constant(left, right) if isinstance(right, str) else test_of(("eq", left, right))
+
+
+def _equal_devices(left: Value, right: Value) -> Truth | None:
+    if isinstance(left, DeviceType) and isinstance(right, DeviceType):
+        return both(coin(), devices.are_same(left.device, right.device))
+    if isinstance(left, DeviceType) and isinstance(right, str) and not right.endswith("Tensor"):
+        accelerated = devices.is_accelerated(left.device)
+        if right == "cpu" or accelerated is False:
+            return negation(accelerated) if right == "cpu" else False
+        if left.device.where is Where.CARD:
+            return str(left.device.key).partition(":")[0] == right
+        return accelerated if right == "cuda" else test_of(("eq", left.device.identity, right))
+    if isinstance(left, Unknown) and right == "cpu":
+        left = devices.as_device(left)
+    if isinstance(left, Device) and (other := devices.as_device("cpu" if right == -1 else right)):
+        return devices.are_same(left, other)
+    return None
 
 
 def _contains(m: Machine, container: Value, item: Value) -> Truth:

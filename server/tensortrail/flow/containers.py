@@ -1,16 +1,16 @@
 """Lists, tuples, dicts and strings."""
 
-from tensortrail.flow import calls, iteration, sharing, subscripts
+from tensortrail.flow import exposure, iteration, sharing, subscripts
 from tensortrail.flow.machine import Machine, evaluates
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
 from tensortrail.values.joining import element_of
-from tensortrail.values.objects import ITEMS, OTHERS, Arguments, DictValue, Items, ListValue, Many
+from tensortrail.values.objects import ITEMS, KEYS, OTHERS, Arguments, DictValue, Items, ListValue, Many
 from tensortrail.values.places import ACCELERATORS, Device, Where
 from tensortrail.values.ranks import Run, amount
 from tensortrail.values.sizes import product
-from tensortrail.values.state import ABSENT
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import Unknown, named, number
+from tensortrail.values.value import ABSENT, Value
 
 
 @evaluates(ir.Display)
@@ -27,9 +27,9 @@ def _dict_display(m: Machine, node: ir.DictDisplay) -> Value:
             _update(m, made, m.evaluate(value), m.site(node))
         else:
             name = m.evaluate(key)
-            made.store[name if isinstance(name, subscripts.KEYS) else OTHERS] = m.evaluate(value)
-    if m.context.memory.copies:
-        m.context.memory.lose(made)
+            made.store[name if isinstance(name, KEYS) else OTHERS] = m.evaluate(value)
+    if m.log.memory.copies:
+        m.log.memory.lose(made)
     return made
 
 
@@ -50,13 +50,13 @@ def make_dict(m: Machine, arguments: Arguments, site: Site) -> Value:
 
 
 def _update(m: Machine, mapping: DictValue, source: Value, site: Site) -> None:
+    entries: list[tuple[object, Value]] = []
     if isinstance(source, DictValue):
-        entries = list(source.store.items())
+        entries += source.store.items()
     else:
-        entries = []
         for pair in m.state.items(source) or ((Many(None),) if m.state.items(source) is None else ()):
-            key, value = iteration.unpacked(m, pair.element if isinstance(pair, Many) else pair, 2, None, site)
-            entries.append((key if isinstance(key, subscripts.KEYS) else OTHERS, value))
+            name, item = iteration.unpacked(m, pair.element if isinstance(pair, Many) else pair, 2, None, site)
+            entries.append((name if isinstance(name, KEYS) else OTHERS, item))
     if any(key is OTHERS for key, _ in entries):
         _may_be_overwritten(m, mapping)
     for key, value in entries:
@@ -66,7 +66,7 @@ def _update(m: Machine, mapping: DictValue, source: Value, site: Site) -> None:
 def _may_be_overwritten(m: Machine, mapping: DictValue) -> None:
     for key, value in list(mapping.store.items()):
         if isinstance(value, (str, int, float, Device, type(None))):
-            m.state.write(mapping.store, key, Unknown(str(key)))
+            m.state.write(mapping.store, key, named(str(key)))
 
 
 def extend(m: Machine, target: ListValue, added: Items) -> None:
@@ -75,8 +75,8 @@ def extend(m: Machine, target: ListValue, added: Items) -> None:
 
 
 def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments, site: Site) -> Value:
-    if not isinstance(receiver, str) and m.context.memory.copies:
-        m.context.memory.lose((receiver, *arguments.values()))
+    if not isinstance(receiver, str) and m.log.memory.copies:
+        m.log.memory.lose((receiver, *arguments.values()))
     if isinstance(receiver, DictValue):
         return _dict_method(m, receiver, name, arguments, site)
     if isinstance(receiver, ListValue):
@@ -86,11 +86,11 @@ def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments, si
     if isinstance(receiver, str):
         first = arguments.get(0, "")
         if name in ("lower", "upper", "strip") and first is None:
-            return getattr(receiver, name)()
+            return str(getattr(receiver, name)())
         if name in ("startswith", "endswith") and isinstance(first, str):
-            return getattr(receiver, name)(first)
+            return bool(getattr(receiver, name)(first))
         return Unknown()
-    return calls.unknown_call(m, arguments, site)
+    return exposure.unknown_call(m, arguments)
 
 
 def _list_method(m: Machine, target: ListValue, name: str, arguments: Arguments, site: Site) -> Value:
@@ -126,7 +126,9 @@ def _dict_method(m: Machine, mapping: DictValue, name: str, arguments: Arguments
     if name == "values":
         return tuple(Many(value) if known is OTHERS else value for known, value in store.items())
     if name == "items":
-        return tuple(Many((Unknown(), value)) if known is OTHERS else (known, value) for known, value in store.items())
+        return tuple(
+            (known, value) if isinstance(known, KEYS) else Many((Unknown(), value)) for known, value in store.items()
+        )
     if name == "keys":
         return iteration.elements(m, mapping, site)
     if name == "copy":
@@ -145,6 +147,6 @@ def _dict_method(m: Machine, mapping: DictValue, name: str, arguments: Arguments
     found = subscripts.entry(m, mapping, key, arguments.get(1, "default", ABSENT if name == "pop" else None))
     if name == "setdefault":
         subscripts.set_entry(m, mapping, key, found)
-    elif name == "pop" and isinstance(key, subscripts.KEYS) and key in store:
+    elif name == "pop" and isinstance(key, KEYS) and key in store:
         m.state.write(store, key, Unknown())
     return found

@@ -1,14 +1,16 @@
 """The statements and expressions that need no module of their own."""
 
-from collections.abc import Sequence
 from functools import partial
 
+from tensortrail import guesses
 from tensortrail.flow import assignment, calls, conditions, containers, functions, iteration
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
 from tensortrail.syntax import ir
+from tensortrail.syntax.walking import blocks
 from tensortrail.values.objects import Arguments, Choice, Instance, ListValue
 from tensortrail.values.places import NOWHERE, Device, Where
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Sign, Unknown
+from tensortrail.values.value import Value
 
 _OUR_FAILURES = frozenset(("RuntimeError", "TypeError"))
 _CATCH_ALL = frozenset(("Exception", "BaseException"))
@@ -51,16 +53,13 @@ def _exception_names(node: ir.Node | None) -> set[str]:
     return {getattr(node, "name", "") if node else "BaseException"}
 
 
-def _expecting(
-    m: Machine, failures: frozenset[str], is_guarded: bool, is_caught: bool, body: Sequence[ir.Node]
-) -> Exit:
+def _expecting(m: Machine, failures: frozenset[str], catches_all: bool = False) -> Machine:
     context = m.context
-    outer = context.expected, context.is_guarded, context.is_caught
-    context.expected, context.is_guarded = context.expected | failures, context.is_guarded or is_guarded
-    context.is_caught |= is_caught
-    ending = m.run(body)
-    context.expected, context.is_guarded, context.is_caught = outer
-    return ending
+    if not failures and not catches_all:
+        return m
+    return m.in_context(
+        context._replace(expected=context.expected | failures, is_caught=context.is_caught or catches_all)
+    )
 
 
 @executes(ir.Try)
@@ -77,9 +76,7 @@ def _try(m: Machine, node: ir.Try) -> Exit:
 
     def attempt() -> Exit:
         failures = _OUR_FAILURES if is_fallback else _OUR_FAILURES & caught
-        return _expecting(m, failures, bool(caught & _CATCH_ALL), bool(caught & _CATCH_ALL), node.body) or m.run(
-            node.orelse
-        )
+        return _expecting(m, failures, bool(caught & _CATCH_ALL)).run(node.body) or m.run(node.orelse)
 
     fallbacks = [body for names, body in recovering if not names <= {"ImportError", "ModuleNotFoundError"}]
     if fallbacks:
@@ -91,29 +88,32 @@ def _try(m: Machine, node: ir.Try) -> Exit:
 
 
 def _only_raises(body: list[ir.Node]) -> bool:
-    is_straight = not any(ir.blocks(node) or isinstance(node, ir.Return) for node in body)
+    is_straight = not any(blocks(node) or isinstance(node, ir.Return) for node in body)
     return is_straight and any(isinstance(node, ir.Jump) and node.kind == "raise" for node in body)
 
 
 @executes(ir.With)
 def _with(m: Machine, node: ir.With) -> Exit:
-    context = m.context
-    default_device = context.default_device
-    expects = False
+    inner, expects, entered = m, False, []
     for source, target in node.items:
-        manager = m.evaluate(source)
-        expects |= isinstance(source, ir.Call) and bool(
-            calls.EXPECTS_FAILURE.fullmatch(getattr(source.callee, "name", ""))
-        )
-        if isinstance(manager, (Device, Choice)) or "device" in getattr(manager, "name", ""):
-            device = manager if isinstance(manager, Device) else NOWHERE
-            context.default_device = None if device.where is Where.HOST else device
+        manager = inner.evaluate(source)
+        expects |= isinstance(source, ir.Call) and guesses.expects_failure(getattr(source.callee, "name", ""))
+        inner = _with_default_device(inner, manager)
+        value: Value = Unknown()
         if isinstance(manager, Instance):
-            calls.call_method(m, manager, "__enter__", Arguments([]), m.site(source))
+            value = calls.call_method(m, manager, "__enter__", Arguments([]), m.site(source))
+            entered.append(manager)
         if target:
-            assignment.assign(m, target, Unknown())
-    is_set_here = context.default_device is not default_device
-    ending = _expecting(m, _OUR_FAILURES if expects else frozenset(), False, False, node.body)
-    if is_set_here:
-        context.default_device = default_device
+            assignment.assign(m, target, value)
+    ending = _expecting(inner, _OUR_FAILURES if expects else frozenset()).run(node.body)
+    for manager in reversed(entered):
+        calls.call_method(m, manager, "__exit__", Arguments([], is_open=True), m.site(node))
     return None if expects else ending
+
+
+def _with_default_device(m: Machine, manager: Value) -> Machine:
+    is_device = isinstance(manager, Unknown) and (Sign.DEVICE in manager.evidence or guesses.is_device(manager.name))
+    if not is_device and not isinstance(manager, (Device, Choice)):
+        return m
+    device = manager if isinstance(manager, Device) else NOWHERE
+    return m.in_context(m.context._replace(block_device=None if device.where is Where.HOST else device))

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from tensortrail.flow import assignment, attributes, calls, conditions, containers, loading, torch_modules
+from tensortrail.flow import assignment, attributes, calls, conditions, containers
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
+from tensortrail.flow.plugs import model_of
 from tensortrail.flow.widening import repeat
 from tensortrail.library import indexing
 from tensortrail.library.table import Call
@@ -12,11 +13,22 @@ from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import Test
 from tensortrail.values.joining import element_of, join
-from tensortrail.values.objects import ITEMS, OTHERS, Arguments, Bound, Choice, DictValue, Instance, Items, Many, Scope
-from tensortrail.values.ranks import Run
-from tensortrail.values.state import ABSENT
-from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value, counter, number
+from tensortrail.values.objects import (
+    ITEMS,
+    KEYS,
+    Arguments,
+    Bound,
+    Choice,
+    DictValue,
+    Instance,
+    Items,
+    Many,
+    Scope,
+)
+from tensortrail.values.ranks import Run, any_axes
+from tensortrail.values.tensors import UNSURE, Tensor
+from tensortrail.values.unknown import Counter, Unknown, counter, number
+from tensortrail.values.value import ABSENT, Value
 
 _MOST_UNROLLED = 8
 _LONGEST_SEQUENCE = 64
@@ -30,36 +42,32 @@ def elements(m: Machine, value: Value, site: Site) -> Items:
         value = m.context.tensor(value)
     if isinstance(value, Tensor):
         call = Call(m.context, site, "getitem", "method")
-        call.device, call.dtype = value.device, value.dtype
+        call.device, call.dtype, call.doubts = value.device, value.dtype, value.doubts & UNSURE
         return indexing.rows(call, m.context.settled(value))
     if isinstance(value, Choice):
-        shapes = [option for option in value.options if type(option[1]) is tuple and Run not in map(type, option[1])]
-        if shapes and any(type(option) is tuple and Run in map(type, option) for _, option in value.options):
-            value = Choice(tuple(shapes))  # the shape of an unknown tensor tells nothing
+        if any(type(option) is tuple and Run in map(type, option) for _, option in value.options):
+            return (any_axes(True),)
         joined = m.each(value, lambda option: elements(m, option, site))
-        return joined if type(joined) is tuple else m.state.items(m.state.new_list(joined)) or ()  # type: ignore[arg-type]
+        return joined if type(joined) is tuple else m.state.items(m.state.new_list(joined)) or ()
     if isinstance(value, DictValue):
-        return tuple(Many(Unknown()) if key is OTHERS else key for key in value.store)
+        return tuple(key if isinstance(key, KEYS) else Many(Unknown()) for key in value.store)
     if isinstance(value, Instance):
         return _of_instance(m, value, site)
     if not isinstance(value, Unknown):
         return (Many(Unknown()),)
-    added = value.parts.get(ITEMS) if value.parts else None
+    added = value.evidence.get(ITEMS)
     return (Many(value.like()), *(added if type(added) is tuple else ()))
 
 
 def _of_instance(m: Machine, instance: Instance, site: Site) -> Items:
-    if loading.is_loader(instance):
-        return (Many(loading.batch(m, instance)),)
-    if (children := torch_modules.children_of(m, instance)) is not ABSENT:
-        return elements(m, children, site)
+    model = model_of(instance)
+    if (items := model.elements(m, instance)) is not None:
+        return items
+    if (contents := model.contents(m, instance)) is not ABSENT:
+        return elements(m, contents, site)
     iterator = attributes.attribute(m, instance, "__iter__", site)
     made = calls.call(m, iterator, Arguments([]), site) if isinstance(iterator, Bound) else None
     return elements(m, None if isinstance(made, (Instance, Choice)) else made, site)
-
-
-def pairs_of(mapping: Unknown) -> Items:
-    return (Many((Unknown(), mapping.like())),)
 
 
 def bounded(items: Sequence[Value]) -> Items:
@@ -118,18 +126,18 @@ def _spelled_out(m: Machine, items: Items, front: int, back: int, is_starred: bo
     return (*head, *([element_of((item,)) for item in middle] if len(middle) == missing else copies(missing)), *tail)
 
 
-def for_each(m: Machine, items: Items, body: Callable[[Value, bool], Exit]) -> Exit:
+def for_each(m: Machine, items: Items, body: Callable[[Machine, Value, bool], Exit]) -> Exit:
     """`body` gets an element, and whether that stands for many."""
-    if len(items) > _MOST_UNROLLED or (len(items) > 1 and m.fuel <= m.floor):
+    if len(items) > _MOST_UNROLLED or (len(items) > 1 and not m.budget.is_left):
         items = (Many(element_of(items)),)
     for item in items:
         mark = len(m.state.path)
         if isinstance(item, Run):
             item = Many(number())
         if not isinstance(item, Many):
-            ending = body(m.state.narrow(item), False)
+            ending = body(m, m.state.narrow(item), False)
         elif not isinstance(item.element, Choice) or m.state.feasible(item.element):
-            ending = repeat(m, lambda is_first: body(_another(m, item.element, is_first), True))  # noqa: B023
+            ending = repeat(m, partial(_turn_of_many, body, item.element))
         else:
             continue
         m.state.forget_after(mark)
@@ -138,13 +146,15 @@ def for_each(m: Machine, items: Items, body: Callable[[Value, bool], Exit]) -> E
     return None
 
 
+def _turn_of_many(body: Callable[[Machine, Value, bool], Exit], element: Value, m: Machine, is_first: bool) -> Exit:
+    return body(m, _another(m, element, is_first), True)
+
+
 def _another(m: Machine, element: Value, is_first: bool) -> Value:
     """Each turn of a loop sees other unknowns."""
-    if isinstance(element, Unknown) and element.counts_from is not None:
-        index = counter(element.counts_from)
-        m.counters[index] = is_first
-        return index
-    if isinstance(element, Unknown) and not element.tensor:
+    if isinstance(element, Counter) and element.start is not None:
+        return counter(element.start, is_first)
+    if isinstance(element, Unknown) and not element.tensor and not element.origin.put_off:
         return number() if element.is_number else element.like()
     if type(element) is tuple:
         return tuple(_another(m, item, is_first) for item in element)
@@ -153,7 +163,7 @@ def _another(m: Machine, element: Value, is_first: bool) -> Value:
 
 @executes(ir.Loop)
 def _loop(m: Machine, node: ir.Loop) -> Exit:
-    def turn(element: Value, _: bool = True) -> Exit:
+    def turn(m: Machine, element: Value, _: bool) -> Exit:
         if node.target:
             assignment.assign(m, node.target, element)
         elif isinstance(truth := conditions.decide(m, node.source), Test):
@@ -174,15 +184,15 @@ def _loop(m: Machine, node: ir.Loop) -> Exit:
 def _comprehension(m: Machine, node: ir.Comprehension) -> Value:
     found: list[Value] = []
 
-    def clause(depth: int, is_many: bool) -> Exit:
+    def clause(m: Machine, depth: int, is_many: bool) -> Exit:
         if depth == len(node.clauses):
-            m.fuel -= 1
+            m.budget.spent += 1
             value = (m.evaluate(node.key), m.evaluate(node.element)) if node.key else m.evaluate(node.element)
             found.append(Many(value) if is_many else value)
             return None
         target, source, tests = node.clauses[depth]
 
-        def turn(element: Value, stands_for_many: bool) -> Exit:
+        def turn(m: Machine, element: Value, stands_for_many: bool) -> Exit:
             assignment.assign(m, target, element)
             for test in tests:
                 if isinstance(truth := conditions.decide(m, test), Test):
@@ -190,15 +200,13 @@ def _comprehension(m: Machine, node: ir.Comprehension) -> Value:
                     stands_for_many = True
                 elif not truth:
                     return None
-            return clause(depth + 1, is_many or stands_for_many)
+            return clause(m, depth + 1, is_many or stands_for_many)
 
         return for_each(m, elements(m, m.evaluate(source), m.site(source)), turn)
 
-    frame, outer = m.frame, m.frame.scope
-    frame.scope = Scope(m.state.new_store(), outer)
-    frame.scope.variables.born = 1 << 60  # its variables need no undoing, and must not make a loop run again
-    clause(0, False)
-    frame.scope = outer
+    scope = Scope(m.state.new_store(), m.scope)
+    scope.variables.born = 1 << 60  # its variables need no undoing, and must not make a loop run again
+    clause(m._replace(scope=scope), 0, False)
     if node.key:
         return containers.make_dict(m, Arguments([bounded(found)]), m.site(node))
     return m.state.new_list(bounded(found))

@@ -1,40 +1,36 @@
-"""A machine that remembers the tensor behind each expression, for hover and hints."""
+"""Remembers the tensor behind each expression of a run's own code, for hover and hints."""
 
-from collections.abc import Callable
-
-from tensortrail.flow.machine import Machine
-from tensortrail.project.imports import Project
-from tensortrail.project.reach import Reach
-from tensortrail.syntax import ir
+from tensortrail.library.context import Context
 from tensortrail.syntax.sites import Site
-from tensortrail.values.objects import Choice
+from tensortrail.values.objects import Choice, options_of
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Unknown
+from tensortrail.values.value import Value
+
+Seen = dict[Site, list[Tensor | None]]
+"""Each thing that an expression was seen to be; None if not a tensor."""
 
 
-class Observer(Machine):
-    def __init__(self, project: Project, reach: Reach, cancelled: Callable[[], bool]) -> None:
-        super().__init__(project, reach, cancelled)
-        self.tensors: dict[Site, list[Tensor | None]] = {}  # each thing that it was seen to be; None if not a tensor
-        self._seen: list[tuple[Site, Value]] = []
+class Observer:
+    def __init__(self) -> None:
+        self.tensors: Seen = {}
+        self._noted: list[tuple[Site, Value]] = []
 
-    def evaluate(self, node: ir.Node) -> Value:
-        value = super().evaluate(node)
-        self.observe(node, value)
-        return value
+    def note(self, site: Site, value: Value) -> None:
+        if isinstance(value, (Tensor, Unknown, Choice)):
+            self._noted.append((site, value))
 
-    def observe(self, node: ir.Node, value: Value) -> None:
-        if self.context.caller is None and isinstance(value, (Tensor, Unknown, Choice)) and not self.context.is_muted:
-            self._seen.append((self.site(node), value))
+    def finish_run(self, context: Context) -> None:
+        """While what the run learned still holds."""
+        for site, value in self._noted:
+            options = (option for _, option in options_of(value) if option is not None)
+            self.tensors.setdefault(site, []).extend(_as_tensor(context, option) for option in options)
+        self.discard_run()
 
-    def finish_run(self) -> None:
-        for site, value in self._seen:
-            options = [option for _, option in value.options] if isinstance(value, Choice) else [value]
-            self.tensors.setdefault(site, []).extend(
-                self._as_tensor(option) for option in options if option is not None
-            )
-        self._seen = []
+    def discard_run(self) -> None:
+        self._noted = []
 
-    def _as_tensor(self, value: Value) -> Tensor | None:
-        is_tensor = isinstance(value, Tensor) or (isinstance(value, Unknown) and (value.is_tensor or value.tensor))
-        return self.context.tensor(value) if is_tensor else None
+
+def _as_tensor(context: Context, value: Value) -> Tensor | None:
+    is_tensor = isinstance(value, Tensor) or (isinstance(value, Unknown) and (value.is_tensor or value.tensor))
+    return context.tensor(value) if is_tensor else None

@@ -11,8 +11,9 @@ from tensortrail.values.conditions import Test, negation
 from tensortrail.values.joining import element_of
 from tensortrail.values.objects import Arguments, Choice, ListValue, Many
 from tensortrail.values.ranks import RankOf
-from tensortrail.values.sizes import SIZE_TYPES, Size, over, product, symbols, times
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.sizes import SIZE_TYPES, Size, origin_of, over, product, symbols, times
+from tensortrail.values.unknown import Comparison, LikelyTensor, Origin, Unknown, number
+from tensortrail.values.value import Value
 
 
 @evaluates(ir.Binary)
@@ -27,17 +28,7 @@ def binary(m: Machine, name: str, left: Value, right: Value, site: Site, in_plac
     if has_tensor and left is not None and right is not None and not isinstance(left, (tuple, ListValue, str)):
         return apply(m.context, site, OPS[name], Arguments([left, right]), "method", in_place and is_tensor(left))
     if name in conditions.COMPARISONS:
-        truth = conditions.compare(m, name, left, right)
-        are_numeric = isinstance(left, (*SIZE_TYPES, float)) and isinstance(right, (*SIZE_TYPES, float))
-        if (
-            are_numeric
-            and name in OPS
-            and isinstance(truth, Test)
-            and (mask := _derived(Unknown(), left, right)).device
-        ):
-            mask.truth = truth
-            return mask
-        return truth
+        return _compared(m, name, left, right)
     if isinstance(left, (int, float)) and isinstance(right, (int, float)):
         return _on_constants(name, left, right)
     if isinstance(left, (tuple, ListValue)) or isinstance(right, (tuple, ListValue)):
@@ -47,28 +38,30 @@ def binary(m: Machine, name: str, left: Value, right: Value, site: Site, in_plac
     if isinstance(left, RankOf) and type(right) is int and name in ("add", "sub"):
         return RankOf(left.shape, left.extra + (right if name == "add" else -right))
     if isinstance(left, SIZE_TYPES) and isinstance(right, SIZE_TYPES):
-        result = _on_sizes(m, name, left, right)
-        if result is left or result is right or not isinstance(result, Unknown) or result.name:
-            return result
-    else:
-        result = Unknown()
-    return _derived(result, left, right)
+        return _on_sizes(m, name, left, right)
+    return _derived(left, right)
 
 
-def _derived(result: Unknown, *operands: Value) -> Unknown:
+def _compared(m: Machine, name: str, left: Value, right: Value) -> Value:
+    truth = conditions.compare(m, name, left, right)
+    are_numeric = isinstance(left, (*SIZE_TYPES, float)) and isinstance(right, (*SIZE_TYPES, float))
+    if are_numeric and name in OPS and isinstance(truth, Test) and (origin := _origin(left, right)).device:
+        return Comparison(origin, truth)
+    return truth
+
+
+def _origin(*operands: Value) -> Origin:
+    return origin_of(*(operand for operand in operands if isinstance(operand, SIZE_TYPES)))
+
+
+def _derived(*operands: Value) -> Unknown:
     """Unknown operands may be numbers or tensors, and the result is of the same kind."""
     sources = [symbol for operand in operands if isinstance(operand, SIZE_TYPES) for symbol in symbols(operand)]
     maybe_tensors = [source for source in sources if not source.is_number]
-    result.is_number |= not maybe_tensors and all(
-        isinstance(operand, (*SIZE_TYPES, float, RankOf)) for operand in operands
-    )
-    for source in maybe_tensors:
-        result.device = result.device or source.device
-        result.unclear_layout |= source.unclear_layout
-        result.is_likely_tensor |= source.is_likely_tensor
-    if maybe_tensors:
-        result.supply = maybe_tensors[0].supply
-    return result
+    if not maybe_tensors and all(isinstance(operand, (*SIZE_TYPES, float, RankOf)) for operand in operands):
+        return number()
+    kind = LikelyTensor if any(source.is_likely_tensor for source in maybe_tensors) else Unknown
+    return kind(_origin(*operands))
 
 
 def _on_constants(name: str, left: float, right: float) -> Value:
@@ -78,7 +71,7 @@ def _on_constants(name: str, left: float, right: float) -> Value:
         result: complex = getattr(operator, name)(left, right)
     except (ArithmeticError, TypeError, ValueError):
         return number()
-    return number() if type(result) is complex or abs(result) > 1e15 else result
+    return result if isinstance(result, (int, float)) and abs(result) <= 1e15 else number()
 
 
 def _on_sizes(m: Machine, name: str, left: Size, right: Size) -> Size:
@@ -91,7 +84,7 @@ def _on_sizes(m: Machine, name: str, left: Size, right: Size) -> Size:
         return sums.plus(left, right) if name == "add" else sums.minus(left, right)
     if name == "pow" and type(right) is int and 0 < right < 5:
         return product([left] * right)
-    return sums.symbol(name, left, right)
+    return sums.remembered((name, left, right), _derived(left, right))
 
 
 def _on_sequences(m: Machine, name: str, left: Value, right: Value, site: Site) -> Value:
@@ -119,6 +112,6 @@ def _unary(m: Machine, node: ir.Unary) -> Value:
             return apply(m.context, m.site(node), OPS[node.operator], Arguments([operand]), "method")
         if isinstance(operand, SIZE_TYPES) and node.operator == "neg":
             return times(-1, operand)
-        return _derived(Unknown(), operand)
+        return _derived(operand)
 
     return m.state.each_choice([m.evaluate(node.operand)], on_one)

@@ -1,44 +1,31 @@
 """Gives a function's parameters their values: from a call, or as unknowns."""
 
+from tensortrail.flow.annotations import annotate
 from tensortrail.flow.machine import Machine
-from tensortrail.library.products import BATCH_LETTERS
 from tensortrail.syntax import ir
-from tensortrail.values.layouts import row_major
 from tensortrail.values.objects import OTHERS, Arguments, Bound, ClassValue, DictValue, External, FunctionValue, Many
-from tensortrail.values.ranks import Extent, Run, any_axes
-from tensortrail.values.unknown import Unknown, Value, number
-
-_NUMBERS = frozenset(("int", "float", "bool"))
+from tensortrail.values.ranks import Run
+from tensortrail.values.unknown import ANYWHERE, Alternatives, LikelyTensor, Origin, Sign, Unknown, as_number, number
+from tensortrail.values.value import Value
 
 
 def bind(m: Machine, node: ir.Function, arguments: Arguments) -> None:
-    variables = m.frame.scope.variables
-    positional, keywords = arguments.positional, dict(arguments.keywords)
-    spread: Many | Run | None = None
-    for index, parameter in enumerate(node.positional):
-        if index < len(positional) and not spread:
-            value = positional[index]
-            if not isinstance(value, (Many, Run)):
-                variables[parameter.name] = value
-                continue
-            spread, positional = value, positional[index:]
-        if spread and parameter.name not in keywords:
-            element = spread.element if isinstance(spread, Many) else number()
-            variables[parameter.name] = element.like() if isinstance(element, Unknown) else element
+    variables, keywords = m.scope.variables, dict(arguments.keywords)
+    rest = _bind_positional(m, node, arguments)
     for parameter in (*node.positional, *node.keyword_only):
         name = parameter.name
         if name in keywords:
             variables[name] = keywords.pop(name)
         elif name not in variables:
-            is_given = arguments.is_open or parameter.default is None
+            is_omitted = parameter.default and not arguments.is_open
             variables[name] = (
-                unknown_for(m, parameter) if is_given or not parameter.default else m.evaluate(parameter.default)
+                m.evaluate(parameter.default) if parameter.default and is_omitted else unknown_for(m, parameter)
             )
         if parameter.annotation and isinstance(value := variables[name], Unknown):
             annotate(m, value, parameter.annotation)
         m.observe(parameter, variables[name])
     if node.rest:
-        variables[node.rest.name] = tuple(positional if spread else positional[len(node.positional) :])
+        variables[node.rest.name] = tuple(rest)
     if node.rest_keywords:
         store = m.state.new_store()
         store.update(keywords)
@@ -47,7 +34,23 @@ def bind(m: Machine, node: ir.Function, arguments: Arguments) -> None:
         variables[node.rest_keywords.name] = DictValue(store)
 
 
-def unknown_for(m: Machine, parameter: ir.Parameter) -> Value:
+def _bind_positional(m: Machine, node: ir.Function, arguments: Arguments) -> list[Value]:
+    """Gives those left over."""
+    variables, positional = m.scope.variables, arguments.positional
+    for index, (parameter, value) in enumerate(zip(node.positional, positional, strict=False)):
+        if isinstance(value, (Many, Run)):
+            element = value.element if isinstance(value, Many) else number()
+            for later in node.positional[index:]:
+                if later.name not in arguments.keywords:
+                    variables[later.name] = element.like() if isinstance(element, Unknown) else element
+            return positional[index:]
+        variables[parameter.name] = value
+    return positional[len(node.positional) :]
+
+
+def unknown_for(
+    m: Machine, parameter: ir.Parameter, origin: Origin = ANYWHERE, is_likely_tensor: bool = False
+) -> Value:
     """A default that is a layer or a function stands for its kind; any other is only one of many values."""
     default = parameter.default
     if isinstance(default, (ir.Name, ir.Attribute, ir.Call)) and _may_name_a_layer(default):
@@ -55,83 +58,18 @@ def unknown_for(m: Machine, parameter: ir.Parameter) -> Value:
         if isinstance(value, (ClassValue, FunctionValue, Bound)) or (
             isinstance(value, External) and ".nn." in value.name
         ):
+            m.context.rest_on_settings()
             return value
-    unknown = Unknown(parameter.name)
-    unknown.is_number = isinstance(default, ir.Literal) and type(default.value) in (bool, float)
-    unknown.may_be_one = isinstance(default, ir.Literal) and default.value == 1
-    unknown.is_optional = isinstance(default, ir.Literal) and default.value is None
-    return unknown
+    constant = default.value if isinstance(default, ir.Literal) else ...
+    unknown = (
+        Alternatives(origin, may_be_one=True)
+        if constant == 1
+        else (LikelyTensor if is_likely_tensor else Unknown)(origin)
+    )
+    if constant is None:
+        unknown.evidence[Sign.OPTIONAL] = True
+    return as_number(unknown, parameter.name) if type(constant) in (bool, float) else unknown.named(parameter.name)
 
 
 def _may_name_a_layer(node: ir.Node) -> bool:
     return not isinstance(node, ir.Call) or getattr(node.callee, "name", "") == "partial"
-
-
-def annotate(m: Machine, value: Unknown, annotation: ir.Node) -> None:
-    alternatives = _union_members(annotation)
-    members = [node for node in alternatives if not (isinstance(node, ir.Literal) and node.value is None)]
-    value.is_optional |= len(members) < len(alternatives)
-    if len(members) > 1:
-        value.is_polymorphic = True
-    elif isinstance(only := members[0] if members else None, ir.Name) and only.name in _NUMBERS:
-        value.is_number = True
-    elif only and _holds_numbers(only):
-        value.device = None
-    elif isinstance(only, ir.Subscript) and isinstance(only.index, ir.Display) and len(only.index.items) > 1:
-        array, axes = only.index.items[:2]
-        generic = m.evaluate(only.owner)
-        source = generic.name if isinstance(generic, External) else ""
-        if source in ("typing.Annotated", "typing_extensions.Annotated"):
-            annotate(m, value, array)
-        elif source.startswith("jaxtyping.") and isinstance(axes, ir.Literal) and _names_tensor(m, array):
-            value.is_tensor = True
-            _apply_jaxtyping(m, value, axes)
-    elif only and _names_tensor(m, only):
-        value.is_tensor = True
-
-
-def _holds_numbers(node: ir.Node) -> bool:
-    if isinstance(node, ir.Subscript):
-        items = node.index.items if isinstance(node.index, ir.Display) else [node.index]
-        return all(getattr(item, "name", "") in _NUMBERS or getattr(item, "value", None) is ... for item in items)
-    return getattr(node, "name", "") == "Size"
-
-
-def _union_members(node: ir.Node) -> list[ir.Node]:
-    if isinstance(node, ir.Binary):
-        return _union_members(node.left) + _union_members(node.right)
-    if isinstance(node, ir.Subscript) and getattr(node.owner, "name", "") in ("Optional", "Union"):
-        items = node.index.items if isinstance(node.index, ir.Display) else [node.index]
-        nothing = [ir.Literal(node.id, None)] * (getattr(node.owner, "name", "") == "Optional")
-        return [*(member for item in items for member in _union_members(item)), *nothing]
-    return [node]
-
-
-def _names_tensor(m: Machine, node: ir.Node) -> bool:
-    if isinstance(node, ir.Literal):
-        return node.value == "torch.Tensor"
-    if not getattr(node, "name", "").endswith("Tensor"):
-        return False
-    named = m.evaluate(node)
-    return isinstance(named, External) and named.name.startswith("torch.")
-
-
-def _apply_jaxtyping(m: Machine, value: Unknown, axes: ir.Literal) -> None:
-    """`Float[Tensor, "batch *rest 3"]`. One name means one size throughout a call."""
-    shape: list[Extent] = []
-    for word in str(axes.value).split():
-        name = word.rpartition("=")[2]
-        modifiers = name[: len(name) - len(name.lstrip("#*_?"))]  # in any order
-        if name == "..." or "*" in modifiers:
-            shape.append(any_axes())
-        elif name.isdecimal():
-            shape.append(int(name))
-        else:
-            is_named = name.isidentifier() and not modifiers
-            size = m.context.sums.number(m.frame, name) if is_named else number()
-            size.name, size.may_be_one = name if is_named else "", "#" in modifiers
-            shape.append(size)
-            if name in BATCH_LETTERS:
-                m.context.mark_batch(size, m.site(axes), f"calls this axis `{name}`")
-    if value.tensor is None and sum(isinstance(size, Run) for size in shape) < 2:
-        value.tensor = m.context.supposed(value).with_axes(row_major(shape))

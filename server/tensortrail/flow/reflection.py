@@ -3,15 +3,17 @@
 from tensortrail.flow import (
     attributes,
     conditions,
+    exposure,
     iteration,
-    lifetimes,
     sharing,
 )
-from tensortrail.flow.builtins import builtin, first_elements, is_exact
+from tensortrail.flow.builtins import first_elements, is_exact
 from tensortrail.flow.machine import Machine
+from tensortrail.flow.plugs import builtin
 from tensortrail.library.devices import is_accelerated
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import HANDLES_OTHER_TYPES, Test, both, negation, test_of
+from tensortrail.values.memory import held
 from tensortrail.values.objects import (
     Arguments,
     Bound,
@@ -27,7 +29,8 @@ from tensortrail.values.objects import (
 from tensortrail.values.places import NOWHERE, Where
 from tensortrail.values.sizes import SIZE_TYPES
 from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
-from tensortrail.values.unknown import Unknown, Value, unclear
+from tensortrail.values.unknown import Sign, Unknown, unclear
+from tensortrail.values.value import Value
 
 _TYPE_NAMES = {
     tuple: "tuple",
@@ -43,7 +46,7 @@ _TYPE_NAMES = {
 
 @builtin("vars")
 def _vars(m: Machine, arguments: Arguments, site: Site) -> Value:
-    lifetimes.lose_track(m, arguments.get(0, ""))
+    exposure.lose_track(m, arguments.get(0, ""))
     return Unknown()
 
 
@@ -66,10 +69,10 @@ def _record(m: Machine, arguments: Arguments, site: Site) -> Value:
 
 @builtin("isinstance torch.jit.isinstance")
 def _isinstance(m: Machine, arguments: Arguments, site: Site) -> Value:
-    kinds = tuple(lifetimes.contents(m, arguments.get(1, "")))
+    kinds = tuple(held(arguments.get(1, "")))
     names = {kind.name.rpartition(".")[2] for kind in kinds if isinstance(kind, (External, ClassValue))}
     test = conditions.truth(
-        m, m.state.each_choice([arguments.get(0, "")], lambda values: _is_one_of(values[0], kinds, names))
+        m, m.state.each_choice([arguments.get(0, "")], lambda values: _is_one_of(m, values[0], kinds, names))
     )
     if isinstance(test, bool):
         return test
@@ -86,44 +89,49 @@ def _is_tensor(m: Machine, arguments: Arguments, site: Site) -> Value:
     return _isinstance(m, Arguments([arguments.get(0, "obj"), External("torch.Tensor")]), site)
 
 
-def _is_one_of(value: Value, kinds: Items, names: set[str]) -> Value:
-    if (
-        len(kinds) == 1
-        and isinstance(legacy := kinds[0], External)
-        and legacy.name.endswith(("FloatTensor", "LongTensor"))
-    ):
+def _is_one_of(m: Machine, value: Value, kinds: Items, names: set[str]) -> Value:
+    if len(kinds) == 1 and isinstance(only := kinds[0], External) and only.name.endswith(("FloatTensor", "LongTensor")):
         device = value.device if isinstance(value, (Tensor, Unknown)) and value.device else NOWHERE
-        where = is_accelerated(device) if "cuda" in legacy.name else negation(is_accelerated(device))
-        return both(conditions.coin(), where)
+        return both(
+            conditions.coin(), is_accelerated(device) if "cuda" in only.name else negation(is_accelerated(device))
+        )
     are_all_known = all(isinstance(kind, (External, ClassValue)) for kind in kinds)
+    verdict: bool | None = None
     if isinstance(value, Unknown) and not value.is_tensor:
-        value.is_polymorphic = True
-    elif isinstance(value, Tensor) and are_all_known and names <= {"int", "float", "bool", "str"}:
-        return False
-    elif isinstance(value, Tensor) and not value.doubts & MAYBE_FOREIGN and value.device.where is not Where.UNKNOWN:
-        if ("ndarray" if value.doubts & NUMPY else "Tensor") in names:
-            return True
-        if are_all_known and not any(name.endswith(("Tensor", "Parameter")) for name in names):
-            return False
+        m.state.note(value, Sign.POLYMORPHIC)
+    elif isinstance(value, Tensor):
+        verdict = _tensor_is_one_of(value, names, are_all_known)
     elif isinstance(value, Instance):
-        bases = value.kind.ancestry if isinstance(value.kind, ClassValue) else [value.kind]
-        if any(kind in bases for kind in kinds) or (value.is_module and "Module" in names):
-            return True
-        if (
-            are_all_known
-            and not any(isinstance(kind, ClassValue) for kind in kinds)
-            and names <= set(_TYPE_NAMES.values())
-        ):
-            return False
+        verdict = _instance_is_one_of(value, kinds, names)
     elif (own := _TYPE_NAMES.get(type(value))) and are_all_known:
-        # We do not always tell tuples from lists, or from what iterates like them.
-        if own in names and (own not in ("tuple", "list") or {"tuple", "list"} <= names):
-            return True
-        if names <= {*_TYPE_NAMES.values(), "Tensor", "ndarray", "Module"} and not (
-            {own, *names} >= {"tuple", "list"} or own in names
-        ):
-            return False
-    return test_of(("isinstance", value, kinds))
+        verdict = _plain_is_one_of(own, names)
+    return test_of(("isinstance", value, kinds)) if verdict is None else verdict
+
+
+def _tensor_is_one_of(tensor: Tensor, names: set[str], are_all_known: bool) -> bool | None:
+    if are_all_known and names <= {"int", "float", "bool", "str"}:
+        return False
+    if tensor.doubts & MAYBE_FOREIGN or tensor.device.where is Where.UNKNOWN:
+        return None
+    if ("ndarray" if tensor.doubts & NUMPY else "Tensor") in names:
+        return True
+    return False if are_all_known and not any(name.endswith(("Tensor", "Parameter")) for name in names) else None
+
+
+def _instance_is_one_of(instance: Instance, kinds: Items, names: set[str]) -> bool | None:
+    bases = instance.kind.ancestry if isinstance(instance.kind, ClassValue) else [instance.kind]
+    if any(kind in bases for kind in kinds) or (instance.is_module and "Module" in names):
+        return True
+    are_builtin = all(isinstance(kind, External) for kind in kinds) and names <= set(_TYPE_NAMES.values())
+    return False if are_builtin else None
+
+
+def _plain_is_one_of(own: str, names: set[str]) -> bool | None:
+    """We do not always tell tuples from lists, or from what iterates like them."""
+    if own in names and (own not in ("tuple", "list") or {"tuple", "list"} <= names):
+        return True
+    is_unsure = {own, *names} >= {"tuple", "list"} or own in names
+    return False if names <= {*_TYPE_NAMES.values(), "Tensor", "ndarray", "Module"} and not is_unsure else None
 
 
 @builtin("getattr")
@@ -131,8 +139,8 @@ def _getattr(m: Machine, arguments: Arguments, site: Site) -> Value:
     owner, name = arguments.get(0, ""), arguments.get(1, "")
     if isinstance(name, str):
         return attributes.attribute(m, owner, name, site)
-    lifetimes.lose_track(m, owner)
-    return Unknown()
+    exposure.lose_track(m, owner)
+    return Unknown(owner.origin) if isinstance(owner, Unknown) and owner.origin.within else Unknown()
 
 
 @builtin("hasattr")
@@ -144,7 +152,7 @@ def _hasattr(m: Machine, arguments: Arguments, site: Site) -> Value:
 def _setattr(m: Machine, arguments: Arguments, site: Site) -> Value:
     owner, name, value = (arguments.get(index, "") for index in range(3))
     if not isinstance(name, str) and not isinstance(value, Instance):
-        lifetimes.lose_track(m, owner)
+        exposure.lose_track(m, owner)
     sharing.lose(m, value)
     attributes.set_attribute(m, owner, name if isinstance(name, str) else "<unnamed>", value, site)
     return None
@@ -182,6 +190,6 @@ def _copy(m: Machine, arguments: Arguments, site: Site) -> Value:
     """While a model is built, a layer stands for its copies: they will all move together."""
     value = arguments.get(0, "")
     if isinstance(value, Instance) and m.is_building:
-        lifetimes.escape(m, value)
+        exposure.displace(m, value)
         return value
     return value if isinstance(value, (tuple, *SIZE_TYPES)) else unclear()

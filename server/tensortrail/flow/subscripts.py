@@ -1,8 +1,10 @@
 """`owner[index]`, to read and to write."""
 
-from tensortrail.flow import attributes, calls, lifetimes, sharing, torch_modules
+from tensortrail.flow import attributes, calls, exposure, sharing
 from tensortrail.flow.machine import Machine, evaluates
+from tensortrail.flow.plugs import model_of
 from tensortrail.library.inspection import extent_at
+from tensortrail.library.log import Need
 from tensortrail.library.table import OPS, apply, is_tensor
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
@@ -10,6 +12,7 @@ from tensortrail.values.joining import any_of, element_of
 from tensortrail.values.memory import held
 from tensortrail.values.objects import (
     ITEMS,
+    KEYS,
     OTHERS,
     Arguments,
     Bound,
@@ -24,26 +27,24 @@ from tensortrail.values.objects import (
 from tensortrail.values.places import Where
 from tensortrail.values.ranks import Run, any_axes
 from tensortrail.values.sizes import Product
-from tensortrail.values.state import ABSENT
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value, unclear
+from tensortrail.values.unknown import Sign, Unknown, unclear
+from tensortrail.values.value import ABSENT, Value
 
-KEYS = (str, int, type(None))
 _MOST_ALTERNATIVES = 4
 
 
 @evaluates(ir.Slice)
 def _slice(m: Machine, node: ir.Slice) -> Value:
-    start, stop, step = node.parts
-    return SliceValue(start and m.evaluate(start), stop and m.evaluate(stop), step and m.evaluate(step))
+    return SliceValue(*(m.evaluate(part) if part else None for part in node.parts))
 
 
 @evaluates(ir.Subscript)
 def _subscript(m: Machine, node: ir.Subscript) -> Value:
     owner = m.evaluate(node.owner)
     found = item(m, owner, m.evaluate(node.index), m.site(node))
-    if m.context.memory.copies and any(isinstance(value, Unknown) for value in held(found)):
-        m.context.memory.lose_unless_kept(owner, found)
+    if m.log.memory.copies and any(isinstance(value, Unknown) for value in held(found)):
+        m.log.memory.lose_unless_kept(owner, found)
     return found
 
 
@@ -72,22 +73,15 @@ def item(m: Machine, owner: Value, index: Value, site: Site) -> Value:
     if isinstance(owner, Instance):
         return _of_instance(m, owner, index, site)
     if isinstance(owner, Unknown):
-        part = owner.part(index) if isinstance(index, KEYS) else owner.like()
-        if isinstance(index, str) and isinstance(part, Unknown) and index not in part.via:
-            part.via = (*owner.via[-2:], index)  # as in `globals()["name"]`
-        return part
+        return owner.part(index, index if isinstance(index, str) else "") if isinstance(index, KEYS) else owner.like()
     return Unknown()
 
 
 def _of_instance(m: Machine, owner: Instance, index: Value, site: Site) -> Value:
-    children = torch_modules.children_of(m, owner)
-    if children is not ABSENT:
-        found = item(m, children, index, site)
-        if not isinstance(index, SliceValue):
-            return found
-        part = Instance(owner.kind, m.state.new_store(), owner.site, is_module=True)
-        part.attributes.update({**owner.attributes, torch_modules.CHILDREN: found})
-        return part
+    model = model_of(owner)
+    if (contents := model.contents(m, owner)) is not ABSENT:
+        found = item(m, contents, index, site)
+        return model.with_contents(m, owner, found) if isinstance(index, SliceValue) else found
     getter = attributes.attribute(m, owner, "__getitem__", site)
     is_record = getattr(owner.kind, "is_record", False)
     return calls.call(m, getter, Arguments([index]), site) if isinstance(getter, Bound) and not is_record else unclear()
@@ -165,19 +159,23 @@ def _put(m: Machine, owner: Value, index: Value, value: Value, site: Site) -> No
             at = index % len(items)
             m.state.write(owner.store, ITEMS, (*items[:at], value, *items[at + 1 :]))
         else:  # most often a loop that replaces every element
+            m.context.rest_on_settings()
             m.state.write(owner.store, ITEMS, (Many(Unknown() if isinstance(index, SliceValue) else value),))
-    elif isinstance(owner, Instance) and (children := torch_modules.children_of(m, owner)) is not ABSENT:
-        torch_modules.adopt(m, owner, value)
-        set_item(m, children, index, value, site)
+    elif isinstance(owner, Instance) and (contents := model_of(owner).contents(m, owner)) is not ABSENT:
+        model_of(owner).stored(m, owner, "", value, site)
+        set_item(m, contents, index, value, site)
+    elif isinstance(owner, Instance):
+        calls.call_method(m, owner, "__setitem__", Arguments([index, value], is_result_used=False), site)
     else:
-        lifetimes.escape(m, value)
-        m.context.memory.write(owner)
+        exposure.displace(m, value)
+        m.log.memory.write(owner)
         if not isinstance(owner, Unknown):
-            m.context.memory.write_anywhere()
+            m.log.memory.write_anywhere()
         if isinstance(owner, Unknown):
-            owner.parts = None
+            m.log.needs.add(Need.OBJECTS)
+            m.state.note(owner, Sign.REFILLED, Unknown())
             if owner.device and owner.device.where is not Where.INPUT:
-                owner.device = None
+                m.state.note(owner, Sign.DISPLACED)
 
 
 def set_entry(m: Machine, mapping: DictValue, key: Value, value: Value) -> None:

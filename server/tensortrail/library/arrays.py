@@ -1,21 +1,25 @@
 """NumPy, as far as its layouts reach tensors. An array is a tensor with the NUMPY bit."""
 
+from dataclasses import replace
+
 from tensortrail.library import combining, reordering, reshaping
 from tensortrail.library.context import Context, Unmodelled
 from tensortrail.library.devices import require_host
 from tensortrail.library.elementwise import dense_like
 from tensortrail.library.events import HostOnlyCall
 from tensortrail.library.factories import data_shape
+from tensortrail.library.log import Need
 from tensortrail.library.readers import NUMPY_CONVERTERS
 from tensortrail.library.table import Call, dims_of, is_tensor, op
 from tensortrail.syntax.sites import Site
 from tensortrail.values import layouts
-from tensortrail.values.memory import Copy
+from tensortrail.values.memory import Copy, Foreign
 from tensortrail.values.objects import Arguments, External, Many
-from tensortrail.values.places import Device, Where
+from tensortrail.values.places import HOST
 from tensortrail.values.ranks import Run
 from tensortrail.values.tensors import ASSUMED_LAYOUT, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Unknown, has_unclear_layout, number, unclear
+from tensortrail.values.value import Value
 
 # These call the argument's own method, or only look at it, so they accept a tensor on any device.
 _LEAVE_TENSORS_ALONE = frozenset(
@@ -34,14 +38,16 @@ def check_arguments(context: Context, site: Site, name: str, arguments: Argument
 
     def check(position: int, value: Value, in_sequence: bool) -> None:
         if not isinstance(value, Tensor) or value.doubts & NUMPY:
-            context.varied.add((site, position))
+            context.log.varied.add((site, position))
+            if isinstance(value, Unknown) and value.device and not value.is_number:
+                context.log.needs.add(Need.TENSORS)
         elif in_sequence or name not in _LEAVE_TENSORS_ALONE:
             event = HostOnlyCall(site, value, f"`np.{name}`", position, "", in_sequence, converts)
             copies.extend(require_host(context, event))
 
     def check_all(values: list[Value]) -> None:
         if not any(isinstance(value, Tensor) or context.state.items(value) for value in values):
-            context.passed.add(site)
+            context.log.passed.add(site)
         for position, value in enumerate(values):
             items = context.state.items(value)
             for item in [value] if items is None else items:
@@ -53,7 +59,7 @@ def check_arguments(context: Context, site: Site, name: str, arguments: Argument
 
 
 def _array(call: Call, x: Tensor) -> Tensor:
-    call.doubts, call.device = call.doubts & ~MAYBE_FOREIGN | NUMPY, Device(Where.HOST)
+    call.doubts, call.device = call.doubts & ~MAYBE_FOREIGN | NUMPY, HOST
     return x.with_axes(x.axes, NUMPY).on(call.device)
 
 
@@ -89,11 +95,25 @@ def random(call: Call, size: tuple[Value, ...]) -> Value:
     return filled(call, size, None, "C")
 
 
+@op("numpy.arange numpy.fromfile numpy.frombuffer numpy.random.permutation", "first", method=False)
+def vector(call: Call, first: Value) -> Value:
+    if call.name.endswith("permutation") and not isinstance(first, int):
+        return unclear()
+    return filled(call, (number(),), None, "C")
+
+
+@op("numpy.memmap", "filename dtype mode offset shape order='C'", method=False)
+def mapped(call: Call, *given: Value) -> Value:
+    *_, shape, order = given
+    array = filled(call, (number(),) if shape is None else shape, None, order)
+    return replace(array, storages=(Foreign(is_tensor=False),)) if isinstance(array, Tensor) else array
+
+
 @op("numpy.array numpy.asarray", "input dtype *_ order='K'", method=False)
 def array(call: Call, data: Value, dtype: Value, _: Value, order: Value) -> Value:
     if not is_tensor(data):
         shape = data_shape(call, data)
-        is_hidden = bool(shape) and isinstance(shape[0], Run) and getattr(data, "unclear_layout", False)
+        is_hidden = bool(shape) and isinstance(shape[0], Run) and has_unclear_layout(data)
         return _array(call, call.fresh(shape, doubts=UNCLEAR_LAYOUT if is_hidden else ASSUMED_LAYOUT))
     x = _array(call, call.context.tensor(data))
     return x if call.name.endswith("asarray") and dtype is None and order == "K" else _in_order(call, x, order)

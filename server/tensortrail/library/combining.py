@@ -12,7 +12,8 @@ from tensortrail.values.objects import Many
 from tensortrail.values.ranks import Extent, Run, amount, any_axes
 from tensortrail.values.sizes import product, times
 from tensortrail.values.tensors import ASSUMED_LAYOUT, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import Unknown, number
+from tensortrail.values.value import Value
 
 
 def in_suggested_format(call: Call, shape: Sequence[Extent], sources: Sequence[Tensor], doubts: int = 0) -> Tensor:

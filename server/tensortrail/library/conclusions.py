@@ -1,48 +1,49 @@
 """Completes the events of a run with what the code showed only afterwards."""
 
 from tensortrail.library.context import Context
-from tensortrail.library.events import DevicesMixed, Event, HostOnlyCall, Sharing, Softmax
+from tensortrail.library.devices import has_skipped_move
+from tensortrail.library.events import DevicesMixed, Event, HostOnlyCall, OnDevices, Sharing, Softmax, SoftmaxAxis
 from tensortrail.library.inspection import extent_at
 from tensortrail.library.table import is_tensor
-from tensortrail.values.places import Device, Where
-from tensortrail.values.tensors import GUESSED_RANK
-from tensortrail.values.trails import steps
-from tensortrail.values.unknown import Unknown
+from tensortrail.values.ranks import Run
+from tensortrail.values.sizes import SIZE_TYPES
+from tensortrail.values.tensors import GUESSED_RANK, Tensor
+from tensortrail.values.unknown import Sign, Unknown
 
 
 def conclude(context: Context) -> list[Event]:
-    kept = []
-    for event in context.events:
-        event.always &= event.site not in context.passed
+    log = context.log
+    softmaxes = [event for event in log.events if isinstance(event, Softmax)]
+    for event in log.events:
+        event.always &= event.site not in log.passed
         if isinstance(event, Sharing):
-            event.fate = context.memory.fate(event.copy)
-        if isinstance(event, Softmax):
-            _conclude_softmax(context, event)
-        elif isinstance(event, HostOnlyCall):
-            if not _shows_a_sign(context, event.tensor.device):
-                continue
-            event.is_always_tensor = (event.site, event.position) not in context.varied
-        elif isinstance(event, DevicesMixed):
-            doubtful = [operand.if_tensor for operand in (event.stray, event.other) if operand.if_tensor]
-            if not _shows_a_sign(context, event.other.tensor.device) or not all(map(_proved_tensor, doubtful)):
-                continue
-            trail = steps(event.stray.tensor.device.trail)
-            if trail and trail[0].site in context.excused:
-                continue
-            event.is_always_tensor = all(
-                (event.site, o.position) not in context.varied for o in (event.stray, event.other)
-            )
-            event.has_host_uses = bool(trail) and trail[0].site in context.host_uses
-        kept.append(event)
-    return kept
+            event.fate = log.memory.fate(event.copy)
+        if isinstance(event, OnDevices):
+            _conclude_devices(context, event)
+        elif isinstance(event, Softmax) and event.tensor:
+            event.tensor = tensor = context.settled(event.tensor)
+            event.rank = None if tensor.doubts & GUESSED_RANK else tensor.rank
+            event.axis = _axis_of(context, event, tensor, softmaxes)
+    return log.events
 
 
-def _proved_tensor(value: Unknown) -> bool:
-    return is_tensor(value) or (value.is_likely_tensor and not value.is_number and not value.is_polymorphic)
+def _conclude_devices(context: Context, event: OnDevices) -> None:
+    log = context.log
+    event.has_skipped_move = context.state.under(event.conditions, lambda: has_skipped_move(context))
+    if isinstance(event, HostOnlyCall):
+        event.is_portable = event.tensor.device.key in log.portable
+        event.is_always_tensor = (event.site, event.position) not in log.varied
+    elif isinstance(event, DevicesMixed):
+        operands, cause = (event.stray, event.other), event.stray.tensor.device.cause
+        event.is_portable = event.other.tensor.device.key in log.portable
+        event.is_always_tensor = all((event.site, operand.position) not in log.varied for operand in operands)
+        event.are_tensors = all(_seems_a_tensor(operand.if_tensor) for operand in operands if operand.if_tensor)
+        event.has_host_uses, event.is_moved_in_place = cause in log.host_uses, cause in log.excused
 
 
-def _shows_a_sign(context: Context, device: Device) -> bool:
-    return device.where is not Where.ARGUMENT or device.key in context.portable
+def _seems_a_tensor(value: Unknown) -> bool:
+    is_open = not value.is_number and Sign.POLYMORPHIC not in value.evidence
+    return is_tensor(value) or (value.is_likely_tensor and is_open)
 
 
 def implicit_dim(rank: int) -> int:
@@ -50,28 +51,21 @@ def implicit_dim(rank: int) -> int:
     return 0 if rank in (0, 1, 3) else 1
 
 
-def _conclude_softmax(context: Context, event: Softmax) -> None:
-    if event.tensor is None or event.result is None:
-        return
-    tensor = event.tensor = context.settled(event.tensor)
-    event.rank = None if tensor.doubts & GUESSED_RANK else tensor.rank
+def _axis_of(context: Context, event: Softmax, tensor: Tensor, softmaxes: list[Softmax]) -> SoftmaxAxis | None:
+    """None unless something suggests that it is the batch."""
+    log = context.log
     dim = implicit_dim(event.rank) if event.dim is None and event.rank is not None else event.dim
-    if dim is None:
-        return
-    shape, size = tensor.shape, extent_at(tensor.shape, dim)
-    # Two batch axes make a table of pairs, and a later sum over the batch makes the result a weighting.
-    if shape.count(size) > 1 or any(size == pooled and time > event.time for pooled, time in context.pooled.items()):
-        return
-    if any(
-        isinstance(other, Softmax)
-        and other.tensor
-        and other.tensor.storages == tensor.storages
-        and context.settled(other.tensor).shape == shape
-        and other.dim != event.dim
-        for other in context.events
-    ):
-        return  # so does normalising one tensor both ways
-    if sum(extent != 1 for extent in shape) > 1:  # one number a sample is normalised across them on purpose
-        event.batch_evidence = context.batch_axes.get(size)
-    if not event.batch_evidence and dim in (0, -(event.rank or 0)):
-        event.batch_evidence = context.batch_axes.get(event.result.storages[0])
+    if dim is None or event.result is None or not isinstance(size := extent_at(tensor.shape, dim), (*SIZE_TYPES, Run)):
+        return None
+    called = log.batch_axes.get(size)
+    scored = log.batch_axes.get(event.result.storages[0]) if dim in (0, -(event.rank or 0)) else None
+    if not called and not scored:
+        return None
+    others = (other.tensor for other in softmaxes if other.tensor and other.dim != event.dim)
+    return SoftmaxAxis(
+        size,
+        called,
+        scored,
+        not isinstance(size, Run) and log.pooled.get(size, 0) > event.time,
+        any(other.storages == tensor.storages and context.settled(other).shape == tensor.shape for other in others),
+    )

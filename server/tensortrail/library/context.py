@@ -1,17 +1,17 @@
 """What the library needs to know of the run, and what it learns there."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from tensortrail.library.events import Event
-from tensortrail.library.sharing import MemoryLog
+from tensortrail.library.log import Log
 from tensortrail.syntax.sites import Site
-from tensortrail.values.conditions import Fact
 from tensortrail.values.layouts import looks_channels_last, replaced, row_major
-from tensortrail.values.memory import Foreign
+from tensortrail.values.memory import Foreign, memory_of
 from tensortrail.values.objects import Many
-from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where
+from tensortrail.values.places import MOVABLE, NOWHERE, Device, Reason, Where
 from tensortrail.values.ranks import Extent, OpenShape, Run, any_axes
-from tensortrail.values.sizes import Arithmetic, Product, Size, symbols
+from tensortrail.values.sizes import Arithmetic, Product, Size, origin_of
 from tensortrail.values.state import State
 from tensortrail.values.tensors import (
     ASSUMED_LAYOUT,
@@ -19,63 +19,66 @@ from tensortrail.values.tensors import (
     LAYOUT_DOUBTS,
     MAYBE_FOREIGN,
     UNCLEAR_LAYOUT,
+    UNSURE,
     Tensor,
 )
-from tensortrail.values.trails import Caller, Step, Surroundings, extended
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.trails import Caller, Step, StepKind, Surroundings, extended
+from tensortrail.values.unknown import Blur, Comparison, Sign, Unknown, number
+from tensortrail.values.value import Value
 
 _MOST_AXES = 16
-_FIXED_BY_NAMING_A_DEVICE = frozenset(("factory", "random", "legacy", "shared", "load", "model", "dropped"))
+_FIXED_BY_NAMING_A_DEVICE = (
+    *(StepKind.FACTORY, StepKind.RANDOM, StepKind.LEGACY, StepKind.SHARED),
+    *(StepKind.LOAD, StepKind.MODEL, StepKind.DROPPED),
+)
+# Keys of `State.signs`.
+DEFAULT_DEVICE = "the default device was set"
+SETTINGS = "the run read a constant that other code may set"
 
 
 class Unmodelled(Exception):
     """The operation is used in a way that we do not follow, so its result is unknown."""
 
 
-class Context:
-    def __init__(self) -> None:
-        self.state = State()
-        self.sums = Arithmetic()
-        self.caller: Caller | None = None
-        self.expected: frozenset[str] = frozenset()  # exceptions that the code is waiting for
-        self.is_guarded = False  # within a catch-all `except`
-        self.is_caught = False
-        self.is_muted = False
-        self.memory = MemoryLog(self.state)
-        self.surroundings: Callable[[], Surroundings] = Surroundings
-        self.default_device: Device | None = None
-        self.picks_cards = False  # the code may have changed the current card
-        self.has_evaluated = False  # some module was put in evaluation mode
-        self.frozen_time: int | None = None  # while a postponed `__init__` runs: when it was called
-        self.move_conditions: set[Fact] = set()  # under which something went to an accelerator
-        self.excused: set[Site] = set()  # host tensors, by cause, that something moves in place
-        self.begin_run()
+class Context(NamedTuple):
+    """The first three fields are the unit's. The others are modes: a block that runs in another one gets a copy."""
 
-    def begin_run(self) -> None:
-        """Forgets what one function showed, before the next starts from the same objects."""
-        self.events: list[Event] = []
-        self.passed: set[Site] = set()  # operations that were seen to work at least once
-        self.varied: set[tuple[Site, int]] = set()  # operands, by position, that were seen not to be proper tensors
-        self.portable: set[object] = set()  # arguments that the code expects on any device
-        self.host_uses: set[Site] = set()  # host tensors, by cause, that some line needs on the host
-        self.memory.begin_run()
-        self.convolved: dict[object, tuple[Extent, ...]] = {}  # the shapes of convolutions' results, by storage
-        self.inspected: set[object] = set()  # layouts whose strides the code looked at
-        self.batch_axes: dict[object, Step] = {}  # a size, or a storage whose first axis is the batch
-        self.pooled: dict[Size, int] = {}  # size -> when an axis of that size was last summed over
+    state: State
+    sums: Arithmetic
+    log: Log
+    surroundings: Callable[[], Surroundings] = Surroundings
+    caller: Caller | None = None
+    expected: frozenset[str] = frozenset()  # exceptions that the code is waiting for
+    is_caught: bool = False  # within a catch-all `except`
+    is_supposed: bool = False  # the code may never run with these values
+    is_muted: bool = False  # its faults are for another run to report
+    frozen_time: int | None = None  # within a postponed `__init__`: when it was called
+    block_device: Device | None = None  # of the enclosing `with torch.device(...)`
+
+    @property
+    def default_device(self) -> Device | None:
+        return self.block_device or (NOWHERE if DEFAULT_DEVICE in self.state.signs else None)
 
     def now(self) -> int:
         return self.state.tick() if self.frozen_time is None else self.frozen_time
 
-    def emit(self, event: Event, raises: str | None = None) -> None:
-        if not self.is_muted:
-            event.is_expected = raises in self.expected
-            event.is_caught = raises is not None and (event.is_expected or self.is_caught)
-            event.caller, event.time = self.caller, self.state.tick()
-            event.always = self.caller is None and not self.is_guarded
-            self.events.append(event)
+    def emit(self, event: Event, raises: str | None = None, tensors: Sequence[Tensor] = ()) -> None:
+        """`tensors` are those at fault."""
+        if self.is_muted:
+            return
+        event.caller, event.time = self.caller, self.state.tick()
+        event.is_expected = raises in self.expected
+        event.is_caught = raises is not None and (event.is_expected or self.is_caught)
+        event.always = not (
+            self.caller or self.is_supposed or self.is_caught or SETTINGS in self.state.signs
+        ) and not any(tensor.doubts & UNSURE or self.log.memory.was_handed_out(tensor) for tensor in tensors)
+        self.log.events.append(event)
 
-    def step(self, trail: Step | None, site: Site, effect: str, kind: str = "") -> Step:
+    def rest_on_settings(self) -> None:
+        if SETTINGS not in self.state.signs:
+            self.state.write(self.state.signs, SETTINGS, True)
+
+    def step(self, trail: Step | None, site: Site, effect: str, kind: StepKind = StepKind.OTHER) -> Step:
         step = extended(trail, site, effect, self.caller, kind)
         if kind in _FIXED_BY_NAMING_A_DEVICE:
             step.surroundings = self.surroundings()
@@ -83,75 +86,76 @@ class Context:
 
     def has_channels(self, tensor: Tensor) -> bool:
         """Whether its axis 1 holds the channels of a convolution."""
-        return (
-            self.convolved.get(tensor.storages[0]) == tensor.shape
-            and tensor.axes[0].depth == 0
-            and (tensor.is_plain or looks_channels_last(tensor.axes))
-        )
+        is_as_convolved = self.log.convolved.get(tensor.storages[0]) == tensor.shape
+        return is_as_convolved and (tensor.is_plain or looks_channels_last(tensor.axes))
 
     def mark_portable(self, device: Device, is_plain_sign: bool = False) -> None:
         """A general helper that handles any device says nothing of its caller's arguments."""
         if device.where is Where.ARGUMENT and (is_plain_sign or self.caller is None):
-            self.portable.add(device.key)
+            self.log.portable.add(device.key)
 
     def mark_batch(self, size: Extent, site: Site, reason: str) -> None:
         key = size.size(0) if isinstance(size, Run) else size
-        if not isinstance(key, int) and key not in self.batch_axes:
-            self.batch_axes[key] = self.step(None, site, reason)
+        if not isinstance(key, int) and key not in self.log.batch_axes:
+            self.log.batch_axes[key] = self.step(None, site, reason)
 
     def mark_pooled(self, size: Extent) -> None:
         if not isinstance(size, Run):
-            self.pooled[size] = self.state.tick()
+            self.log.pooled[size] = self.state.tick()
 
     # From values to tensors and sizes
 
     def tensor(self, value: Value) -> Tensor:
         """The value, now that the code uses it as a tensor."""
+        if type(value) is Tensor:
+            return self.settled(value)
         if isinstance(value, Product):
-            sources = [symbol for symbol in symbols(value) if not symbol.is_number]
-            value = self.sums.symbol("tensor", value)
-            if len(sources) == 1:
-                value.device, value.unclear_layout = sources[0].device, sources[0].unclear_layout
-            else:
-                value.device = next((source.device for source in sources if source.device), None)
-                value.unclear_layout = any(source.unclear_layout for source in sources)
-        if isinstance(value, Unknown):
-            value.tensor = value.tensor or self.supposed(value)
-            value = value.tensor
-        if not isinstance(value, Tensor):
+            value = self.sums.symbol("tensor", value, origin=origin_of(value)._replace(supply=None))
+        if not isinstance(value, Unknown):
             return unknown_tensor(NOWHERE, UNCLEAR_LAYOUT | MAYBE_FOREIGN)
-        return self.settled(value)
+        tensor = value.tensor
+        if tensor is None:
+            if value.origin.put_off:
+                self.log.sketch.question()
+            self.state.note(value, Sign.TENSOR, tensor := self.supposed(value))
+        return self.settled(tensor)
 
     def supposed(self, value: Unknown) -> Tensor:
-        """What the value is if it is a tensor."""
-        doubts = UNCLEAR_LAYOUT if value.unclear_layout else ASSUMED_LAYOUT
-        device = value.device or NOWHERE
-        is_ours = value.is_tensor or device.where in MOVABLE
-        tensor = unknown_tensor(device, doubts | (0 if is_ours else MAYBE_FOREIGN))
-        tensor.storages = (Foreign(value.via, value.is_tensor and not value.is_optional),)
-        tensor.supply, tensor.dtype = value.supply, "bool" if value.truth else None
-        if (
-            (made := tensor.device.trail)
-            and made.kind in ("loader", "loaded")
-            and isinstance(run := tensor.shape[0], Run)
-        ):
-            run.shape.has_axes = True
-            if made.kind == "loader":
-                self.mark_batch(run, made.site, "puts the batch first")
-        return tensor
+        """What the value is if it is a tensor. Its shape and memory are the same in every branch."""
+        origin, device = value.origin, value.device or NOWHERE
+        doubts = UNSURE | (UNCLEAR_LAYOUT if origin.unclear_layout else ASSUMED_LAYOUT)
+        doubts |= 0 if value.is_tensor or device.where in MOVABLE else MAYBE_FOREIGN
+        first = value.evidence.get(Tensor)
+        if isinstance(first, Tensor):
+            return Tensor(first.axes, doubts, device, first.storages, first.dtype, None, origin.supply)
+        is_sure = value.is_tensor and Sign.OPTIONAL not in value.evidence
+        is_loaded = device.where is Where.HOST and bool(device.reason & (Reason.BATCHED | Reason.LOADED))
+        shape = OpenShape(has_axes=is_loaded or device.where is Where.INPUT)
+        memory, dtype = memory_of(value), "bool" if isinstance(value, Comparison) else None
+        memory.is_tensor = is_sure
+        value.evidence[Tensor] = first = Tensor(
+            row_major([shape.run()]), doubts, device, (memory,), dtype, None, origin.supply
+        )
+        if shape.has_axes and device.reason & Reason.BATCHED and device.cause:
+            self.mark_batch(shape.run(), device.cause, "puts the batch first")
+        if isinstance(value, Blur):
+            self.log.gaps.add("a tensor has too many alternatives")
+        return first
 
     def settled(self, tensor: Tensor) -> Tensor:
         """The tensor, given what this path has shown of its rank and layout."""
-        if self.inspected and layout_key(tensor) in self.inspected:
+        if self.log.memory.outdated and tensor.storages[0] in self.log.memory.outdated:
+            return Tensor(row_major([any_axes()]), UNCLEAR_LAYOUT | UNSURE, NOWHERE, (Foreign(), *tensor.storages))
+        if self.log.inspected and layout_key(tensor) in self.log.inspected:
             verdict = self.state.path.get(layout_key(tensor))
-            if verdict or (verdict is None and ("strides", layout_key(tensor)) in self.inspected):
+            if verdict or (verdict is None and ("strides", layout_key(tensor)) in self.log.inspected):
                 doubts = tensor.doubts & ~LAYOUT_DOUBTS | (0 if verdict else UNCLEAR_LAYOUT)
                 tensor = Tensor(row_major(tensor.shape), doubts, tensor.device, tensor.storages, tensor.dtype)
         for index, axis in enumerate(tensor.axes):
             run = axis.size
             if type(run) is Run:
-                known = self.state.ranks.get(run.shape)
-                if not isinstance(known, tuple):
+                known = self.state.known_rank(run.shape)
+                if known is None:
                     break
                 if known[0] < run.start + run.end:
                     return reopened(tensor)
@@ -173,7 +177,7 @@ class Context:
             tensor = tensor.with_axes(row_major([number() for _ in range(rank)]), UNCLEAR_LAYOUT)
         if is_guess or not tensor.doubts & GUESSED_RANK:
             return tensor
-        sure = tensor.with_axes(tensor.axes, ASSUMED_LAYOUT if tensor.trail else 0)
+        sure = tensor.with_axes(tensor.axes, ASSUMED_LAYOUT if tensor.is_strided else 0)
         sure.doubts &= ~GUESSED_RANK
         return sure
 
@@ -219,7 +223,7 @@ class Context:
             return tuple(items)
         found: list[Value] = []
         for item in items:
-            if isinstance(item, Run) and isinstance(known := self.state.ranks.get(item.shape), tuple):
+            if isinstance(item, Run) and (known := self.state.known_rank(item.shape)):
                 found += item.sizes_given(known[0])
             else:
                 found.append(item)
@@ -227,7 +231,8 @@ class Context:
 
     def size(self, value: Value) -> Size:
         if isinstance(value, Unknown):
-            value.is_number = True
+            if not value.is_number:
+                self.state.note(value, Sign.NUMBER)
             return value
         if isinstance(value, Product):
             return value
@@ -240,8 +245,7 @@ class Context:
             if (items := self.state.items(only)) is not None:
                 values = items
             elif isinstance(only, Unknown) and not only.is_number:
-                only.run = only.run or any_axes(True)
-                values = [only.run]
+                values = [only.evidence.setdefault(Run, any_axes(True))]
         found = [
             item if isinstance(item, Run) else any_axes(True) if isinstance(item, Many) else self.size(item)
             for item in self.spliced(values)
@@ -263,7 +267,7 @@ def may_pass_the_run(tensor: Tensor, dims: Sequence[Value]) -> bool:
 
 def layout_key(tensor: Tensor) -> object:
     """The atom for "this tensor is contiguous"."""
-    return "contiguous", tensor.storages, tensor.trail
+    return "contiguous", tensor.storages, tuple((a.depth, a.gap) for a in tensor.axes) if tensor.is_strided else None
 
 
 def unknown_tensor(device: Device, doubts: int) -> Tensor:

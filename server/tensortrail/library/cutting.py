@@ -10,7 +10,8 @@ from tensortrail.values.objects import Many, SliceValue
 from tensortrail.values.ranks import Run, amount
 from tensortrail.values.sizes import Size, factors, over, symbols, times
 from tensortrail.values.tensors import UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Value, number
+from tensortrail.values.unknown import number
+from tensortrail.values.value import Value
 
 TAKES_PART = "takes a part, which leaves gaps in memory"
 _MOST_PIECES = 16

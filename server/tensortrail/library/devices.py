@@ -3,15 +3,27 @@
 from typing import TYPE_CHECKING
 
 from tensortrail.library.context import Context
-from tensortrail.library.events import DevicesMixed, HostOnlyCall, Operand, SeenOnHost
+from tensortrail.library.events import DevicesMixed, HostOnlyCall, OnDevices, Operand, SeenOnHost
+from tensortrail.library.log import Need
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import HANDLES_OTHER_TYPES, HAS_ACCELERATOR, Truth, test_of
 from tensortrail.values.memory import Copy
 from tensortrail.values.objects import Bound, Choice, DeviceType, DType, External
-from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where, are_different_cards, named_device
+from tensortrail.values.places import (
+    HOST,
+    MOVABLE,
+    NOWHERE,
+    PARTICULAR,
+    Device,
+    Reason,
+    Where,
+    are_different_cards,
+    named_device,
+)
 from tensortrail.values.tensors import MAYBE_FOREIGN, NUMPY, Tensor
-from tensortrail.values.trails import steps
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.trails import StepKind
+from tensortrail.values.unknown import Unknown
+from tensortrail.values.value import Value
 
 if TYPE_CHECKING:
     from tensortrail.library.table import Call
@@ -33,142 +45,147 @@ _RANK = {where: rank for rank, where in enumerate(_PRECEDENCE)}
 
 def agree(call: "Call", operands: list[Operand], names: tuple[str, ...], scalars_travel: bool = False) -> Device:
     """Reports a clash, and gives the result's device. With `scalars_travel`, a 0-dim host input may join any."""
-    context, site, in_place = call.context, call.site, call.in_place
-    counted = [
-        operand
-        for operand in operands
-        if not operand.tensor.doubts & NUMPY
-        and (operand.index is not None or not _is_empty_stand_in(operand.tensor))
-        and not (scalars_travel and _may_be_host_scalar(operand.tensor) and not (in_place and operand.position == 0))
-        and not (
-            operand.if_tensor
-            and not operand.if_tensor.is_likely_tensor
-            and operand.tensor.device.where in (Where.UNKNOWN, Where.HOST)
-        )
-    ]
+    context, site = call.context, call.site
+    counted = [operand for operand in operands if _counts(operand, scalars_travel, call.in_place)]
     if len(counted) < len(operands):
-        context.varied.update((site, operand.position) for operand in operands if operand not in counted)
+        context.log.varied.update((site, operand.position) for operand in operands if operand not in counted)
+    strays = [operand for operand in counted if operand.tensor.device.where in PARTICULAR]
+    if strays and any(operand.tensor.device.where not in PARTICULAR for operand in operands):
+        context.log.leave_open()
+    for stray in strays:
+        for other in counted:
+            if other is not stray and _clash(context, stray, other):
+                return _report_clash(call, stray, other, names, scalars_travel)
+    context.log.passed.add(site)
     if not counted:
-        context.passed.add(site)
         return NOWHERE if any(operand.if_tensor for operand in operands) else operands[0].tensor.device
-    for stray in counted:
-        if stray.tensor.device.where in (Where.HOST, Where.SAVED, Where.CARD):
-            for other in counted:
-                if other is not stray and _clash(
-                    context, stray.tensor.device, other.tensor.device, stray.is_one_of_many and other.is_one_of_many
-                ):
-                    is_written = in_place and stray.position == 0
-                    maybe = other.if_tensor or stray.if_tensor
-                    event = DevicesMixed(
-                        site,
-                        stray,
-                        other,
-                        names,
-                        call.name,
-                        call.form,
-                        scalars_travel,
-                        is_written,
-                        context.surroundings(),
-                        frozenset(context.state.path.items()),
-                        frozenset(fact for fact, holds in context.state.proofs.items() if holds),
-                    )
-                    context.emit(event, "RuntimeError")
-                    is_sure = maybe is None and other.tensor.device.where is not Where.ARGUMENT
-                    return (other if is_sure else stray).tensor.device
-    context.passed.add(site)
-    devices = [operand.tensor.device for operand in counted]
+    is_strict = not scalars_travel and call.name != "getitem"
+    return _common_device(context, site, [operand.tensor.device for operand in counted], is_strict)
+
+
+def _counts(operand: Operand, scalars_travel: bool, in_place: bool) -> bool:
+    """Whether the operator minds where this operand is, and we know enough to tell."""
+    tensor, where = operand.tensor, operand.tensor.device.where
+    if operand.if_tensor and not operand.if_tensor.is_likely_tensor and where in (Where.UNKNOWN, Where.HOST):
+        return False
+    if tensor.doubts & NUMPY or where is not Where.HOST:
+        return not tensor.doubts & NUMPY
+    if operand.index is None and tensor.device.reason & Reason.EMPTY:
+        return False  # code usually tests for one before it computes, but `cat` is given them on purpose
+    return not (scalars_travel and tensor.may_be_scalar and not (in_place and operand.position == 0))
+
+
+def _report_clash(call: "Call", stray: Operand, other: Operand, names: tuple[str, ...], scalars_travel: bool) -> Device:
+    context = call.context
+    is_written = call.in_place and stray.position == 0
+    proofs = frozenset(fact for fact, holds in context.state.proofs.items() if holds)
+    event = DevicesMixed(
+        call.site, stray, other, names, call.name, call.form, scalars_travel, is_written, context.surroundings(), proofs
+    )
+    event.is_excusable = _is_excusable(stray, other)
+    _emit(context, event, "RuntimeError", other.tensor.device, (stray.tensor, other.tensor))
+    is_sure = not (other.if_tensor or stray.if_tensor) and other.tensor.device.where is not Where.ARGUMENT
+    return (other if is_sure else stray).tensor.device
+
+
+def _emit(context: Context, event: OnDevices, raises: str, device: Device, tensors: tuple[Tensor, ...]) -> None:
+    event.conditions = frozenset(context.state.path.items())
+    context.log.leave_open(Need.TENSORS if device.where is Where.ARGUMENT else Need.FAULTS)
+    context.emit(event, raises, tensors)
+
+
+def _common_device(context: Context, site: Site, devices: list[Device], is_strict: bool) -> Device:
     best = min(devices, key=lambda device: _RANK[device.where])
-    if context.caller and all(device.where is Where.HOST for device in devices):
-        context.emit(SeenOnHost(site))
-    if best.where is Where.HOST and len({steps(d.trail)[0].site if d.trail else None for d in devices}) > 1:
-        for device in devices:
+    if best.where is Where.HOST:
+        if context.caller and all(device.where is Where.HOST for device in devices):
+            context.emit(SeenOnHost(site))
+        for device in devices if len({device.cause for device in devices}) > 1 else ():
             note_host_use(context, device)
     elif best.where in _LIVE:
         for device in devices:
             context.mark_portable(device)
-            if not scalars_travel and call.name != "getitem" and device.identity != best.identity:
+            if is_strict and device.identity != best.identity:
                 context.state.prove(frozenset((device.identity, best.identity)))
     return best
 
 
-def _is_empty_stand_in(tensor: Tensor) -> bool:
-    """Code usually tests for one before it computes, but `cat` is given them on purpose."""
-    trail = tensor.device.trail
-    return trail is not None and trail.makes_empty and tensor.device.where is Where.HOST
-
-
-def _may_be_host_scalar(tensor: Tensor) -> bool:
-    return tensor.device.where is Where.HOST and tensor.may_be_scalar
-
-
-def _clash(context: Context, stray: Device, other: Device, are_turns_of_a_loop: bool) -> bool:
+def _clash(context: Context, stray_operand: Operand, other_operand: Operand) -> bool:
+    stray, other, path = stray_operand.tensor.device, other_operand.tensor.device, context.state.path
     if stray.where is Where.CARD:
-        is_comparable = not context.picks_cards or (":" in str(stray.key) and ":" in str(other.key))
+        is_comparable = not context.log.picks_cards or (":" in str(stray.key) and ":" in str(other.key))
         return other.where is Where.CARD and is_comparable and are_different_cards(stray.key, other.key)
-    if not may_be_accelerator(context, other) or context.state.path.get(same_device_atom(stray, other)):
+    if not may_be_accelerator(context, other) or path.get(same_device_atom(stray, other)):
         return False
-    if other.where is Where.CHOSEN and HANDLES_OTHER_TYPES in context.state.path:
+    if other.where in (Where.CHOSEN, Where.ARGUMENT) and HANDLES_OTHER_TYPES in path:
         return False
-    if other.where is Where.ARGUMENT:
-        # Code that goes to the host on purpose, or was given arrays, expects its arguments there.
-        is_forgotten = stray.trail is not None and steps(stray.trail)[0].kind in (
-            "factory",
-            "random",
-            "legacy",
-            "shared",
-        )
-        return is_forgotten and HANDLES_OTHER_TYPES not in context.state.path
-    # One flag kept this on the host and another moved that: two flags for one thing, most likely.
-    is_optional = other.where is Where.CARD and other.trail is not None and other.trail.kind == "optional"
-    return are_turns_of_a_loop or not (is_optional and _skipped_a_move(context))
+    if other.where is Where.ARGUMENT and not stray.reason & Reason.DEFAULT:
+        return False  # code that goes to the host on purpose expects its arguments there
+    return not (_is_excusable(stray_operand, other_operand) and has_skipped_move(context))
+
+
+def _is_excusable(stray: Operand, other: Operand) -> bool:
+    """One flag kept this on the host and another moved that: two flags for one thing, most likely."""
+    device = other.tensor.device
+    if device.where is not Where.CARD:
+        return True
+    are_turns_of_a_loop = stray.is_one_of_many and other.is_one_of_many
+    return (
+        bool(device.reason & Reason.CONDITIONAL)
+        and not are_turns_of_a_loop
+        and stray.tensor.device.where is not Where.CARD
+    )
 
 
 def may_be_accelerator(context: Context, device: Device) -> bool:
-    """For an argument of a plain function, this still needs a sign; see `Context.portable`."""
+    """For an argument of a plain function, this still needs a sign; see `Log.portable`."""
     path = context.state.path
     if device.where is Where.CARD:
         return path.get(HAS_ACCELERATOR) is not False
     if device.where not in MOVABLE and device.where is not Where.ARGUMENT:
         return False
     is_unset = isinstance(device.key, Unknown) and path.get(device.key) is False
-    if is_unset or _skipped_a_move(context) or path.get(HAS_ACCELERATOR) is False:
+    if is_unset or has_skipped_move(context) or path.get(HAS_ACCELERATOR) is False:
         return False
     # A test that finds one input on the host speaks for the others.
     return not any(type(atom) is tuple and atom[0] == "accelerated" and not holds for atom, holds in path.items())
 
 
-def _skipped_a_move(context: Context) -> bool:
-    return any(context.state.holds(atom) is (not holds) for atom, holds in context.move_conditions)
+def has_skipped_move(context: Context) -> bool:
+    return any(context.state.holds(atom) is (not holds) for atom, holds in context.log.move_conditions)
 
 
 def note_host_use(context: Context, device: Device) -> None:
-    if device.where is Where.HOST and device.trail:
-        context.host_uses.add(steps(device.trail)[0].site)
+    if device.where is Where.HOST and device.cause:
+        context.log.host_uses.add(device.cause)
 
 
 def require_host(context: Context, event: HostOnlyCall, raises: str = "TypeError") -> tuple[Copy, ...]:
     """Gives the memory that `.cpu()` would make, if the call is at fault."""
-    tensor = event.tensor
+    tensor, log = event.tensor, context.log
     is_tensor = not tensor.doubts & NUMPY and HANDLES_OTHER_TYPES not in context.state.path
-    if is_tensor and may_be_accelerator(context, tensor.device):
-        if (
-            any(
-                isinstance(earlier, HostOnlyCall)
-                and earlier.site != event.site
-                and earlier.tensor.storages == tensor.storages
-                for earlier in context.events[-20:]
-            )
-            and event.what != "numpy"
-        ):
-            return ()  # most likely an array by now, on a branch whose test we could not read
-        if not tensor.doubts & MAYBE_FOREIGN or event.what == "numpy":
-            event.copy = context.memory.watch(tensor)
-            context.emit(event, raises)
-            return (event.copy,)
-    else:
-        context.passed.add(event.site)
+    if not (is_tensor and may_be_accelerator(context, tensor.device)):
+        log.passed.add(event.site)
         note_host_use(context, tensor.device)
-    return ()
+        if context.caller and tensor.device.where is Where.HOST and is_tensor:
+            context.emit(SeenOnHost(event.site))
+        return ()
+    if event.what != "numpy" and (tensor.doubts & MAYBE_FOREIGN or _was_converted(context, event)):
+        log.leave_open()
+        return ()
+    event.copy, event.is_excusable = log.memory.watch(tensor), tensor.device.where is not Where.CARD
+    _emit(context, event, raises, tensor.device, (tensor,))
+    return (event.copy,)
+
+
+def _was_converted(context: Context, event: HostOnlyCall) -> bool:
+    """If so it is most likely an array by now, on a branch whose test we could not read."""
+    return any(
+        isinstance(earlier, HostOnlyCall)
+        and earlier.site != event.site
+        and earlier.tensor.storages == event.tensor.storages
+        and context.state.guard_holds(earlier.conditions) is not False
+        for earlier in context.log.events[-20:]
+    )
 
 
 def same_device_atom(left: Device, right: Device) -> object:
@@ -236,23 +253,23 @@ def as_device(value: Value) -> Device | None:
     return NOWHERE if isinstance(value, (External, Bound)) else Device(Where.CHOSEN, id(value))
 
 
-def sent_to(context: Context, site: Site, device: Device, verb: str, kind: str) -> Device:
+def sent_to(context: Context, site: Site, device: Device, verb: str, kind: StepKind = StepKind.OTHER) -> Device:
     """The device of a tensor that this call puts there."""
-    if device.where is Where.UNKNOWN:
-        return device
+    context.log.speaks_of_devices |= device.where is not Where.HOST or kind is not StepKind.MOVED
     if device.where is Where.HOST:
-        return device.via(context.step(device.trail, site, f"{verb} the host", "" if device.trail else kind))
+        return device.via(
+            context.step(device.trail, site, f"{verb} the host", StepKind.OTHER if device.trail else kind)
+        )
     if device.where is Where.CARD:
-        conditions = context.state.innermost
-        context.move_conditions.update(conditions)
-        return device.via(context.step(None, site, f"{verb} `{device.key}`", "optional" if conditions else kind))
+        conditions = context.state.enclosing
+        context.log.move_conditions.update(conditions)
+        step = context.step(None, site, f"{verb} `{device.key}`", kind)
+        return device.since(step, Reason.CONDITIONAL if conditions else Reason.STATED)
     if device.where is Where.CHOSEN:
-        return device.via(context.step(None, site, f"{verb} a device that may be a GPU", kind))
+        return device.since(context.step(None, site, f"{verb} a device that may be a GPU", kind))
     context.mark_portable(device)
     return device
 
 
-def default_device(context: Context, site: Site, kind: str = "factory") -> Device:
-    if context.default_device:
-        return context.default_device
-    return Device(Where.HOST, None, context.step(None, site, "makes a tensor on the host", kind))
+def on_host(context: Context, site: Site, effect: str, kind: StepKind, reason: Reason = Reason.DEFAULT) -> Device:
+    return HOST.since(context.step(None, site, effect, kind), reason)

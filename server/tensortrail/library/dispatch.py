@@ -3,20 +3,22 @@
 from functools import cache
 
 from tensortrail.library import arrays, placement
-from tensortrail.library.context import Context
-from tensortrail.library.devices import as_device
+from tensortrail.library.context import DEFAULT_DEVICE, Context
+from tensortrail.library.devices import as_device, on_host
 from tensortrail.library.layers import layer_named
+from tensortrail.library.log import Need
 from tensortrail.library.moving import DTYPES
 from tensortrail.library.table import OPS, Op, apply
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import HAS_ACCELERATOR, test_of
 from tensortrail.values.memory import held
-from tensortrail.values.objects import Arguments, DType, External, Instance
-from tensortrail.values.places import ACCELERATORS, NOWHERE, Device, Where
+from tensortrail.values.objects import Arguments, DType, External, Instance, Reformat
+from tensortrail.values.places import ACCELERATORS, NOWHERE, Device, Reason, Where
 from tensortrail.values.tensors import NUMPY, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.trails import StepKind
+from tensortrail.values.unknown import LikelyTensor, Origin, Unknown, number
+from tensortrail.values.value import ABSENT, Value
 
-NOT_MODELLED = object()
 _EXPORTS = ("torch.nn", "nn.functional", "nn.Module", "nn.Sequential", "nn.ModuleList", "data.DataLoader")
 _SPELLINGS = (
     ("torch.functional.F.", "torch.nn.functional."),
@@ -26,6 +28,7 @@ _SPELLINGS = (
     ("torch.functional.", "torch."),
     ("einops.einops.", "einops."),
 )
+SET_DEFAULT_DEVICE = frozenset(("set_default_device", "set_default_tensor_type"))
 _LOADERS = frozenset(("torch.load", "pickle.load", "pickle.loads", "dill.load", "cloudpickle.load", "joblib.load"))
 _NUMBERS = {"math.pi", "math.e", "math.inf", "torch.pi", "torch.inf", "numpy.pi", "numpy.inf"}
 _ARRAY_PROPERTIES = frozenset(("shape", "ndim", "sum", "mean", "flatten", "ravel"))
@@ -80,6 +83,7 @@ def is_array(value: Value) -> bool:
 
 
 def call_function(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
+    """ABSENT if we do not model it."""
     copies = arrays.check_arguments(context, site, name[6:], arguments) if name.startswith("numpy.") else ()
     if found := function_named(name):
         row, form, in_place = found
@@ -88,37 +92,56 @@ def call_function(context: Context, site: Site, name: str, arguments: Arguments)
             if isinstance(array, Tensor):
                 array.storages += copies
         return result
-    first = arguments.get(0, "")
-    if name == "torch.device":
-        return context.state.each_combination([arguments.get(0, "type"), arguments.get(1, "index")], _device)
-    if name.startswith("torch.") and name.endswith((".is_available", ".is_built")):
-        if not (ACCELERATORS | {"accelerator"}).isdisjoint(name.split(".")):
-            # Only CUDA's absence is taken to mean a run on the host alone.
-            return test_of(HAS_ACCELERATOR if name == "torch.cuda.is_available" else name)
-    elif name == "torch.cuda.current_device":
-        return Device(Where.CARD, "cuda:?")
-    elif name in ("torch.set_default_device", "torch.set_default_tensor_type"):
-        context.default_device = NOWHERE
-        return None
-    elif name in _LOADERS:
+    if name in _LOADERS:
         return _loaded(context, site, name, arguments)
-    elif name == "torch.Size":
+    if name.startswith("math."):
+        return number()
+    if name.startswith("torch."):
+        return _other_torch_function(context, site, name, arguments)
+    return ABSENT
+
+
+def _other_torch_function(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
+    first = arguments.get(0, "")
+    if name == "torch.Size":
         return context.state.items(first) or first
-    elif name.startswith("torch.nn.utils.convert_conv2d") and isinstance(first, Instance):
+    if name.startswith("torch.nn.utils.convert_conv2d") and isinstance(first, Instance):
         set_memory_format(context, site, first, arguments.get(1, "memory_format"))
         return first
-    elif name.startswith(("torch.nn.init.", "torch.distributed.")):
-        context.memory.write(tuple(arguments.values()))
-        return first if name.startswith("torch.nn.init.") and name.endswith("_") else NOT_MODELLED
-    elif name.startswith("math."):
-        return number()
-    return NOT_MODELLED
+    if name.startswith(("torch.nn.init.", "torch.distributed.")):
+        context.log.memory.write(arguments.values())
+        return first if name.startswith("torch.nn.init.") and name.endswith("_") else ABSENT
+    result = _device_function(context, name, arguments)
+    context.log.speaks_of_devices |= result is not ABSENT
+    return result
+
+
+def _device_function(context: Context, name: str, arguments: Arguments) -> Value:
+    if name == "torch.device":
+        return context.state.each_combination([arguments.get(0, "type"), arguments.get(1, "index")], _device)
+    if name.endswith((".is_available", ".is_built")) and not (ACCELERATORS | {"accelerator"}).isdisjoint(
+        name.split(".")
+    ):
+        # Only CUDA's absence is taken to mean a run on the host alone.
+        return test_of(HAS_ACCELERATOR if name == "torch.cuda.is_available" else name)
+    if name in ("torch.cuda.device", "torch.cuda.device_of", "torch.cuda.set_device"):
+        context.log.picks_cards = True
+        return Unknown()
+    if name == "torch.cuda.current_device":
+        return Device(Where.CARD, "cuda:?")
+    if name.removeprefix("torch.") in SET_DEFAULT_DEVICE:
+        context.state.write(context.state.signs, DEFAULT_DEVICE, True)
+        context.log.sets_default_device = True
+        context.log.needs.add(Need.EVERYTHING)
+        return None
+    return ABSENT
 
 
 def set_memory_format(context: Context, site: Site, module: Instance, memory_format: Value) -> None:
     if memory_format == External("torch.channels_last"):
         step = context.step(None, site, "puts the weights' channels last in memory")
-        context.state.write(module.attributes, placement.CHANNELS_LAST, step)
+        context.state.write(module.attributes, placement.CHANNELS_LAST, Reformat(step))
+        module.arguments = None
 
 
 def _device(values: list[Value]) -> Value:
@@ -129,13 +152,12 @@ def _device(values: list[Value]) -> Value:
 
 
 def _loaded(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
-    loaded = Unknown()
-    loaded.unclear_layout = loaded.is_likely_tensor = True
+    device = None
     if not arguments.is_open and (name != "torch.load" or arguments.get(1, "map_location") is None):
-        kind = "load" if name == "torch.load" else "pickle"
-        loaded.device = Device(
-            Where.SAVED, site, context.step(None, site, "puts each tensor where it was saved from", kind)
+        kind = StepKind.LOAD if name == "torch.load" else StepKind.OTHER
+        device = Device(Where.SAVED, site).since(
+            context.step(None, site, "puts each tensor where it was saved from", kind)
         )
     elif arguments.get(1, "map_location") == "cpu":
-        loaded.device = Device(Where.HOST, None, context.step(None, site, "puts each tensor on the host", "loaded"))
-    return loaded
+        device = on_host(context, site, "puts each tensor on the host", StepKind.OTHER, Reason.LOADED)
+    return LikelyTensor(Origin(device, unclear_layout=True))

@@ -12,7 +12,8 @@ from tensortrail.values.objects import External, Many
 from tensortrail.values.ranks import Extent, Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, one_or_more
+from tensortrail.values.unknown import Unknown, has_unclear_layout, one_or_more
+from tensortrail.values.value import Value
 
 KEEPS_LAYOUT = "keeps that order in memory"
 
@@ -66,7 +67,7 @@ def pointwise(call: Call, operands: Sequence[Value], dtype: str | None = SAME) -
     unknowns = [i for i, operand in enumerate(operands) if isinstance(operand, Unknown) and not operand.is_number]
     leads = bool(unknowns) and unknowns[0] < operands.index(first)
     if unknowns and (first.may_be_scalar or 1 in first.shape or len(first.axes) == 1) and len(tensors) == 1:
-        plain = first.is_plain and not any(getattr(operands[i], "unclear_layout", False) for i in unknowns)
+        plain = first.is_plain and not any(has_unclear_layout(operands[i]) for i in unknowns)
         result = call.unknown(ASSUMED_LAYOUT if plain else UNCLEAR_LAYOUT)
         result.storages = (object(),)
         if first.run_index is not None and not leads:
@@ -92,7 +93,7 @@ def pointwise(call: Call, operands: Sequence[Value], dtype: str | None = SAME) -
         deciding.append(
             [a if a and (a.size != 1 or size == 1) else None for a, size in zip(padded, shape, strict=True)]
         )
-        source = tensor if source is None or (tensor.trail and not source.trail) else source
+        source = tensor if source is None or (tensor.is_strided and not source.is_strided) else source
         if all(size == 1 or (a and a.gap != 0) for a, size in zip(deciding[-1], shape, strict=True)):
             break
     if source is None or all(layouts.is_contiguous([a for a in axes if a]) for axes in deciding):
@@ -101,7 +102,7 @@ def pointwise(call: Call, operands: Sequence[Value], dtype: str | None = SAME) -
         axes = layouts.in_order(shape, layouts.elementwise_order(deciding, len(shape)))
     if first.rank is not None and any(isinstance(size, Run) for size in shape) and not layouts.is_contiguous(axes):
         doubts |= UNCLEAR_LAYOUT
-    if leads and (not layouts.is_contiguous(axes) or getattr(operands[unknowns[0]], "unclear_layout", False)):
+    if leads and (not layouts.is_contiguous(axes) or has_unclear_layout(operands[unknowns[0]])):
         doubts |= UNCLEAR_LAYOUT
     return call.laid_out(axes, source, KEEPS_LAYOUT, dtype, doubts)
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from tensortrail.library.sharing import Fate
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import Guard
-from tensortrail.values.memory import Copy, Foreign
+from tensortrail.values.memory import Copy
 from tensortrail.values.places import Device
 from tensortrail.values.ranks import Extent
 from tensortrail.values.tensors import Tensor
 from tensortrail.values.trails import Caller, Step, Surroundings
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Unknown
 
 
 @dataclass(slots=True, eq=False)
@@ -29,13 +29,10 @@ class Event:
     site: Site
     caller: Caller | None = field(default=None, init=False)
     time: int = field(default=0, init=False)
-    always: bool = field(default=True, init=False)  # it happens whenever the line is reached
+    always: bool = field(default=True, init=False)  # it happens whenever the line is reached, and on no assumption
     is_expected: bool = field(default=False, init=False)  # the code waits for just this failure
     is_caught: bool = field(default=False, init=False)  # some handler would recover from it
     skipped_statements: bool = field(default=False, init=False)  # the run met some that did not parse
-    is_always_tensor: bool = field(
-        default=False, init=False
-    )  # the operands at fault were never seen to be anything else
 
 
 @dataclass(eq=False)
@@ -80,12 +77,36 @@ class Softmax(Event):
     is_method: bool = False
     sure_rank: int | None = None  # as shown by then, on every way there
     has_channels: bool = False  # axis 1 holds the channels of a convolution
+    # The rest is known once the run has ended.
     rank: int | None = field(default=None, init=False)
-    batch_evidence: Step | None = field(default=None, init=False)  # that the normalised axis is the batch
+    axis: "SoftmaxAxis | None" = field(default=None, init=False)
+
+
+@dataclass(frozen=True, slots=True)
+class SoftmaxAxis:
+    """What the code shows of the axis that a softmax normalises."""
+
+    size: Extent
+    called_batch: Step | None  # the step that took an axis of its size for the batch
+    scored_as_batch: Step | None  # the loss that took this very axis of the result for the batch
+    is_summed_later: bool
+    has_other_softmax: bool  # the same tensor is normalised over another axis too
 
 
 @dataclass(eq=False)
-class DevicesMixed(Event):
+class OnDevices(Event):
+    """An operation that fails for where its tensors are."""
+
+    conditions: Guard = field(init=False)  # under which it fails
+    is_excusable: bool = field(default=True, init=False)  # a skipped move would show that nothing is on a GPU
+    # The rest is known once the run has ended.
+    has_skipped_move: bool = field(default=False, init=False)  # a test that guards a move elsewhere failed here
+    is_portable: bool = field(default=False, init=False)  # the code expects the argument at fault on any device
+    is_always_tensor: bool = field(default=False, init=False)  # no operand at fault was seen to be anything else
+
+
+@dataclass(eq=False)
+class DevicesMixed(OnDevices):
     stray: Operand  # the one that is on the host, on the wrong card, or came from disk
     other: Operand
     parameters: tuple[str, ...]  # the operation's, by name
@@ -94,18 +115,21 @@ class DevicesMixed(Event):
     takes_numbers: bool
     is_written: bool  # the operation writes into `stray`
     surroundings: Surroundings
-    conditions: Guard  # under which it fails
     proofs: frozenset[object]
+    # The rest is known once the run has ended.
     has_host_uses: bool = field(default=False, init=False)  # moving `stray` at its source could break another line
+    are_tensors: bool = field(default=True, init=False)  # neither operand is likely to be a number
+    is_moved_in_place: bool = field(default=False, init=False)  # a module moves `stray` after all
 
-    def is_proven(self, value: Value) -> bool:
-        """Whether no run gets here unless the value is a tensor."""
-        tensor = value.tensor if isinstance(value, Unknown) else value
-        if isinstance(value, Unknown) and value.is_tensor and not value.is_optional:
-            return True
-        return isinstance(tensor, Tensor) and all(
-            storage.is_tensor or storage in self.proofs for storage in tensor.storages if isinstance(storage, Foreign)
-        )
+
+@dataclass(eq=False)
+class HostOnlyCall(OnDevices, Sharing):
+    tensor: Tensor
+    what: str
+    position: int  # of the argument
+    keyword: str = ""
+    in_sequence: bool = False
+    converts: bool = True  # the callee is known to make an array of it, and to give no tensor back
 
 
 @dataclass(eq=False)
@@ -119,13 +143,3 @@ class MoveDropped(Sharing):
 @dataclass(eq=False)
 class SeenOnHost(Event):
     """An operation all of whose tensors some caller keeps on the host."""
-
-
-@dataclass(eq=False)
-class HostOnlyCall(Sharing):
-    tensor: Tensor
-    what: str
-    position: int  # of the argument
-    keyword: str = ""
-    in_sequence: bool = False
-    converts: bool = True  # the callee is known to make an array of it, and to give no tensor back

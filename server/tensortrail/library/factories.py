@@ -1,43 +1,55 @@
 """Operators that make a tensor."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from tensortrail.library.context import Unmodelled
-from tensortrail.library.devices import as_device, default_device, sent_to
+from tensortrail.library.devices import as_device, on_host, sent_to
 from tensortrail.library.elementwise import dense_like, pointwise
 from tensortrail.library.moving import as_dtype, converted
 from tensortrail.library.table import Call, is_tensor, op
 from tensortrail.values.objects import DType, Many
-from tensortrail.values.places import NOWHERE, Device, Where
+from tensortrail.values.places import NOWHERE, Device, Reason, Where
 from tensortrail.values.ranks import Extent, Run, any_axes
 from tensortrail.values.sizes import SIZE_TYPES, Size, is_number, over
-from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, UNCLEAR_LAYOUT, UNSURE, Tensor
+from tensortrail.values.trails import StepKind
+from tensortrail.values.unknown import Sign, Unknown, has_unclear_layout, number
+from tensortrail.values.value import Value
 
 _LEGACY = {
     "Tensor": "float32", "FloatTensor": "float32", "DoubleTensor": "float64", "HalfTensor": "float16",
     "LongTensor": "int64", "IntTensor": "int32", "ByteTensor": "uint8", "BoolTensor": "bool",
 }  # fmt: skip
+_BOUND = Reason.DEFAULT | Reason.BOUND
 
 
 def _place(call: Call, dtype: Value, device: Value, default: str | None, template: Tensor | None = None) -> None:
     """Settles the device and dtype of what this call makes."""
-    kind = "random" if "rand" in call.name else "factory"
-    if call.keywords.get("pin_memory", False) is not False:
-        kind = "shared"
-    elif call.keywords.get("generator") is not None:
-        kind = "legacy"  # it must be made beside its generator
+    if isinstance(device, Unknown):
+        call.context.state.note(device, Sign.DEVICE)
     if chosen := as_device(device):
-        call.device = sent_to(call.context, call.site, chosen, "makes a tensor on", "placed")
+        call.device = sent_to(call.context, call.site, chosen, "makes a tensor on")
     elif template:
         call.device = template.device
     else:
-        call.device = default_device(call.context, call.site, kind)
+        call.device = call.context.default_device or _made_on_host(call, _kind_of_factory(call))
         if isinstance(dtype, DType) and dtype.source:
             call.context.mark_portable(dtype.source, is_plain_sign=True)
     call.dtype = default if dtype is None else as_dtype(dtype)
-    call.doubts = 0
+    is_borrowed = template or (isinstance(device, Device) and device.cause)
+    call.doubts = UNSURE if is_borrowed and (not template or template.doubts & UNSURE) else 0
+
+
+def _kind_of_factory(call: Call) -> StepKind:
+    if call.keywords.get("pin_memory", False) is not False:
+        return StepKind.SHARED
+    if call.keywords.get("generator") is not None:
+        return StepKind.LEGACY  # it must be made beside its generator
+    return StepKind.RANDOM if "rand" in call.name else StepKind.FACTORY
+
+
+def _made_on_host(call: Call, kind: StepKind, reason: Reason = Reason.DEFAULT) -> Device:
+    return on_host(call.context, call.site, "makes a tensor on the host", kind, reason)
 
 
 @op("zeros ones empty rand randn", "*size dtype device", method=False)
@@ -158,9 +170,11 @@ def tensor(call: Call, data: Value, dtype: Value, device: Value) -> Value:
         None if is_array else source,
     )
     if source and call.name != "tensor":
+        if is_array and device is None and not call.context.default_device:
+            call.device = _made_on_host(call, StepKind.SHARED)
         shared = converted(call, source, call.dtype, call.device)
         shared.doubts &= ~NUMPY
-        return _as_shared(shared)
+        return shared
     if device is None and not source and isinstance(data, Unknown) and _may_be_tensor(call, data):
         call.device = NOWHERE  # a tensor stays on its device
     return _from_data(call, data)
@@ -171,25 +185,17 @@ def legacy(call: Call, data: tuple[Value, ...]) -> Value:
     card, _, name = call.name.rpartition(".")
     _place(call, None, "cuda" if card else None, _LEGACY[name])
     if not card and (call.context.default_device is None or name != "Tensor"):
-        call.device = Device(
-            Where.HOST, None, call.context.step(None, call.site, "makes a tensor on the host", "legacy")
-        )
-    made = _from_sizes_or_data(call, data)
-    return _as_shared(made) if len(data) == 1 and isinstance(data[0], (Tensor, Unknown)) else made
-
-
-def _as_shared(made: Tensor) -> Tensor:
-    """Made elsewhere, it would no longer share the memory of its source."""
-    if made.device.trail and made.device.trail.kind in ("factory", "legacy") and not made.device.trail.previous:
-        made.device = made.device.via(replace(made.device.trail, kind="shared"))
-    return made
+        may_share = len(data) == 1 and isinstance(data[0], (Tensor, Unknown))
+        reason = Reason.DEFAULT if call.name == "Tensor" else _BOUND
+        call.device = _made_on_host(call, StepKind.SHARED if may_share else StepKind.LEGACY, reason)
+    return _from_sizes_or_data(call, data)
 
 
 @op("from_numpy", "input~", method=False)
 def from_numpy(call: Call, array: Tensor) -> Value:
     shared = call.alias(array, array.axes)
     shared.doubts &= ~NUMPY
-    shared.device = Device(Where.HOST, None, call.context.step(None, call.site, "gives a tensor on the host", "shared"))
+    shared.device = on_host(call.context, call.site, "gives a tensor on the host", StepKind.SHARED, _BOUND)
     return shared
 
 
@@ -197,14 +203,14 @@ def from_numpy(call: Call, array: Tensor) -> Value:
 def parameter(call: Call, data: Tensor) -> Value:
     made = call.alias(data, data.axes)
     made.is_parameter = True
-    call.context.memory.lose(data)
+    call.context.log.memory.lose(data)
     return made
 
 
 def _may_be_tensor(call: Call, data: Unknown) -> bool:
     """`torch.tensor` is nearly always given Python data, and `as_tensor` is meant for either."""
     is_from_tensors = data.device is not None and data.device.where is not Where.ARGUMENT
-    return not data.is_number and (call.name != "tensor" or data.is_polymorphic or is_from_tensors)
+    return not data.is_number and (call.name != "tensor" or Sign.POLYMORPHIC in data.evidence or is_from_tensors)
 
 
 def _from_sizes_or_data(call: Call, data: tuple[Value, ...]) -> Tensor:
@@ -222,9 +228,7 @@ def _from_data(call: Call, data: Value, has_axes: bool = False) -> Tensor:
         return dense_like(call, call.context.tensor(data))
     shape = data_shape(call, data)
     if shape and isinstance(shape[0], Run):
-        return call.fresh(
-            [any_axes(has_axes)], doubts=UNCLEAR_LAYOUT if getattr(data, "unclear_layout", False) else ASSUMED_LAYOUT
-        )
+        return call.fresh([any_axes(has_axes)], doubts=UNCLEAR_LAYOUT if has_unclear_layout(data) else ASSUMED_LAYOUT)
     return call.fresh(shape)
 
 

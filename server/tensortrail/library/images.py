@@ -11,7 +11,8 @@ from tensortrail.values.objects import Many
 from tensortrail.values.ranks import Extent, amount
 from tensortrail.values.sizes import SIZE_TYPES, Size, over, times
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import Unknown, number
+from tensortrail.values.value import Value
 
 
 def _batched(call: Call, x: Tensor) -> tuple[Tensor, int]:
@@ -59,7 +60,7 @@ def _window_sizes(call: Call, plane: Sequence[Extent], *options: Value) -> list[
 def _like_input(call: Call, shape: Sequence[Extent], x: Tensor) -> Tensor:
     made = _in_input_format(call, shape, x)
     if len(shape) > 3 and (call.name.startswith("conv") or call.context.has_channels(x)):
-        call.context.convolved[made.storages[0]] = made.shape
+        call.context.log.convolved[made.storages[0]] = made.shape
     return made
 
 
@@ -99,7 +100,7 @@ def convolution(
     if spatial == 1:
         is_clear = weight.is_plain and (x.shape[-2] != 1 or x.axes[-2].depth < x.axes[-1].depth)
         return call.fresh(shape, doubts=0 if is_clear else UNCLEAR_LAYOUT)
-    return _like_input(call, shape, weight if weight.trail and len(shape) == spatial + 2 else x)
+    return _like_input(call, shape, weight if weight.is_strided and len(shape) == spatial + 2 else x)
 
 
 @op(
@@ -133,7 +134,7 @@ def adaptive_pool(call: Call, x: Tensor, size: Value, indices: Value) -> Value:
     plane = _per_axis(call, size, spatial)
     # A size that we cannot see is very often 1.
     pooled = _pooled(call, x, plane, indices)
-    is_hidden = isinstance(pooled, Tensor) and pooled.trail and not all(isinstance(s, int) for s in plane)
+    is_hidden = isinstance(pooled, Tensor) and pooled.is_strided and not all(isinstance(s, int) for s in plane)
     return call.fresh([*x.shape[:-spatial], *plane], doubts=UNCLEAR_LAYOUT) if is_hidden else pooled
 
 
@@ -146,7 +147,7 @@ def _pooled(call: Call, x: Tensor, plane: Sequence[Extent], indices: Value) -> V
 @op("batch_norm", "input! running_mean? running_var? weight? bias?", method=False)
 def batch_norm(call: Call, x: Tensor, mean: Value, variance: Value, *_: Value) -> Value:
     if call.form != "layer":
-        call.context.memory.write((mean, variance))
+        call.context.log.memory.write((mean, variance))
     if x.axes:
         call.context.mark_batch(x.shape[0], call.site, "takes the batch on axis 0")
     return _like_input(call, x.shape, x)

@@ -13,7 +13,8 @@ from tensortrail.values.places import Where
 from tensortrail.values.ranks import Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
 from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import Unknown, located, number
+from tensortrail.values.value import Value
 
 
 def _parts(call: Call, index: Value) -> list[Value]:
@@ -49,8 +50,8 @@ def _width(part: Value) -> int | None:
 @op("getitem", "input! index", method=False)
 def getitem(call: Call, x: Tensor, index: Value) -> Value:
     if isinstance(index, str):
-        call.context.memory.lose(x)
-        return Unknown().on(x.device)
+        call.context.log.memory.lose(x)
+        return located(x.device)
     parts = _parts(call, index)
     for part in parts:
         if isinstance(part, Tensor) and not part.doubts & NUMPY and x.device.where is Where.HOST:
@@ -127,10 +128,10 @@ def _advanced(call: Call, x: Tensor, picks: list[tuple[int, Tensor]]) -> Tensor:
 def setitem(call: Call, x: Tensor, index: Value, value: Value) -> Value:
     """Integers and slices copy across devices; a tensor index does not."""
     context = call.context
-    context.memory.write(x)
+    context.log.memory.write(x)
     if not isinstance(value, Tensor) or value.doubts & NUMPY:
-        context.passed.add(call.site)
-        context.varied.add((call.site, -1))
+        context.log.passed.add(call.site)
+        context.log.varied.add((call.site, -1))
         return None
     is_scalar = value.may_be_scalar or all(size == 1 for size in value.shape)
     if x.doubts & NUMPY:

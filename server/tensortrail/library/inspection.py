@@ -10,7 +10,8 @@ from tensortrail.values.places import NOWHERE, Where
 from tensortrail.values.ranks import Rank, RankOf, Run, amount
 from tensortrail.values.sizes import product
 from tensortrail.values.tensors import ASSUMED_LAYOUT, LAYOUT_DOUBTS, NUMPY, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import Unknown, number
+from tensortrail.values.value import Value
 
 PROPERTIES = frozenset("shape ndim device dtype is_cuda is_cpu is_mps T mT mH data grad real imag".split())
 
@@ -63,7 +64,7 @@ def count(call: Call, x: Tensor) -> Value:
 @op("item element_size data_ptr storage_offset is_floating_point is_complex", "input~")
 def scalar(call: Call, x: Tensor) -> Value:
     if call.name == "data_ptr":
-        call.context.memory.lose(x)
+        call.context.log.memory.lose(x)
     return number()
 
 
@@ -75,7 +76,7 @@ def python_value(call: Call, x: Tensor) -> Value:
 @op("stride", "input~")
 def stride(call: Call, x: Tensor) -> Value:
     """Code that reads strides knows more of them than we do."""
-    call.context.inspected |= {layout_key(x), ("strides", layout_key(x))}
+    call.context.log.inspected.update((layout_key(x), ("strides", layout_key(x))))
     return Unknown()
 
 
@@ -85,13 +86,14 @@ def is_contiguous(call: Call, x: Tensor, memory_format: Value) -> Value:
         return stride(call, x)
     if x.is_plain and not x.doubts & LAYOUT_DOUBTS and not x.supply:
         return True
-    call.context.inspected.add(layout_key(x))
+    call.context.log.inspected.add(layout_key(x))
     return test_of(layout_key(x))
 
 
 @op("device get_device", "input~")
 def device(call: Call, x: Tensor) -> Value:
     call.context.mark_portable(x.device)
+    call.context.log.speaks_of_devices = True
     if x.doubts & NUMPY:
         return NOWHERE
     return NOWHERE if x.device.where is Where.SAVED else x.device

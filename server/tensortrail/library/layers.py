@@ -11,13 +11,15 @@ from tensortrail.library.table import OPS, TAKE_INPLACE, Parameter, apply, bind,
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import row_major
 from tensortrail.values.memory import Foreign
-from tensortrail.values.objects import Arguments, Instance, Many
+from tensortrail.values.objects import Arguments, DictValue, Instance, Many, Owned
 from tensortrail.values.ranks import Extent, any_axes
 from tensortrail.values.sizes import over
+from tensortrail.values.stores import Store
 from tensortrail.values.tensors import ASSUMED_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import Unknown, number
+from tensortrail.values.value import Value
 
-_BUILT_AT = ("built at",)
+_BUILT_AT = "__init__"
 _OPTIONS = ("options",)
 
 
@@ -126,25 +128,26 @@ def initialise(context: Context, site: Site, module: Instance, layer: Layer, arg
     attributes = module.attributes
     for parameter, value in zip(layer.parameters, bind(layer.parameters, arguments), strict=True):
         if isinstance(value, Tensor):
-            value = placement.Owned(value, context.now())
+            value = Owned(value, context.now())
         elif parameter.name in ("kernel_size", "stride", "padding", "dilation") and layer.op.startswith("conv"):
             value = (value,) * int(layer.op[-2]) if type(value) is int else value
         attributes[parameter.name] = value
-    attributes[_BUILT_AT] = site
+    module.sites[_BUILT_AT] = site
     if layer.op in TAKE_INPLACE:
         last = arguments.positional[-1] if len(arguments.positional) > len(layer.parameters) else False
         unnamed = Unknown() if arguments.is_open else last if type(last) not in (int, float) else False
         attributes["inplace"] = arguments.keywords.get("inplace", unnamed)
     if layer.op.startswith("einops."):
-        attributes[_OPTIONS] = arguments.keywords
+        attributes[_OPTIONS] = options = DictValue(Store())
+        options.store.update(arguments.keywords)
     if "softm" in layer.op and attributes["dim"] is None:
         context.emit(Softmax(site, layer.op, None, None))
-    device = arguments.keywords.get("device", Unknown() if arguments.is_open and module.caller is None else None)
+    device = arguments.keywords.get("device", Unknown() if arguments.is_open and context.caller is None else None)
     if chosen := as_device(context.state.narrow(device)):
-        placement.move(context, module, sent_to(context, site, chosen, "builds it on", "placed"))
+        placement.move(context, module, sent_to(context, site, chosen, "builds it on"))
 
 
-def weight_of(context: Context, module: Instance, layer: Layer, name: str = "weight") -> placement.Owned:
+def weight_of(context: Context, module: Instance, layer: Layer, name: str = "weight") -> Owned:
     """Made on first use, since most weights are never looked at."""
     shape: list[Extent] = []
     for part in (layer.weight or "").split():
@@ -162,26 +165,29 @@ def weight_of(context: Context, module: Instance, layer: Layer, name: str = "wei
     if name == "bias":
         shape = [number()] if "transpose" in layer.op else shape[:1]
     tensor = Tensor(
-        row_major(shape or [any_axes(True)]), ASSUMED_LAYOUT, placement.WITH_ITS_MODULE, (Foreign(),), "float32"
+        row_major(shape or [any_axes(True)]),
+        ASSUMED_LAYOUT,
+        placement.WITH_ITS_MODULE,
+        (Foreign(within=module),),
+        "float32",
     )
-    owned = module.attributes[name] = placement.Owned(tensor, 0)
+    owned = module.attributes[name] = Owned(tensor, 0)
     return owned
 
 
 def forward(context: Context, site: Site, module: Instance, layer: Layer, arguments: Arguments) -> Value:
     row, attributes = OPS[layer.op], module.attributes
     options = attributes.get(_OPTIONS)
-    keywords = dict(options) if isinstance(options, dict) else {}
+    keywords = {str(name): value for name, value in options.store.items()} if isinstance(options, DictValue) else {}
     has_weight = attributes.get("affine", True) is True and attributes.get("elementwise_affine", True) is True
     if layer.weight is not None and has_weight and "weight" not in attributes:
         weight_of(context, module, layer)
     for name in (*row.names[1:], "inplace"):
         if name in attributes and name != "bias":
             value = attributes[name]
-            keywords[name] = placement.read(context, module, value) if isinstance(value, placement.Owned) else value
-    built_at = attributes.get(_BUILT_AT)
+            keywords[name] = placement.read(context, module, value) if isinstance(value, Owned) else value
     given = Arguments(
         arguments.positional, keywords | arguments.keywords, arguments.is_open and not arguments.positional
     )
     in_place = attributes.get("inplace") is True
-    return apply(context, site, row, given, "layer", in_place, built_at if isinstance(built_at, Site) else None)
+    return apply(context, site, row, given, "layer", in_place, module.sites.get(_BUILT_AT))

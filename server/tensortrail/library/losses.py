@@ -4,7 +4,7 @@ from tensortrail.library.elementwise import broadcast
 from tensortrail.library.table import Call, op
 from tensortrail.values.ranks import any_axes
 from tensortrail.values.tensors import UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Value
+from tensortrail.values.value import Value
 
 _TOTALS = ("mean", "sum", "batchmean")
 
@@ -16,7 +16,7 @@ def classification(
     if scores.axes and scores.rank != 1:
         reason = "takes the batch on axis 0"
         call.context.mark_batch(scores.shape[0], call.site, reason)
-        call.context.batch_axes.setdefault(scores.storages[0], call.context.step(None, call.site, reason))
+        call.context.log.batch_axes.setdefault(scores.storages[0], call.context.step(None, call.site, reason))
     if reduction in _TOTALS and len(rest) < 4:
         return call.fresh([])
     if scores.rank is None or reduction != "none":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tensortrail import guesses
 from tensortrail.library.context import Context
 from tensortrail.library.devices import as_device, require_host, sent_to
 from tensortrail.library.elementwise import dense_like
@@ -10,9 +11,11 @@ from tensortrail.library.table import Call, is_tensor, op
 from tensortrail.syntax.sites import Site
 from tensortrail.values import layouts
 from tensortrail.values.objects import DeviceType, DType, External
-from tensortrail.values.places import ACCELERATORS, NOWHERE, Device, Where
-from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, Tensor
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.places import ACCELERATORS, HOST, NOWHERE, Device, Where
+from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, UNSURE, Tensor
+from tensortrail.values.trails import StepKind
+from tensortrail.values.unknown import Sign, Unknown
+from tensortrail.values.value import Value
 
 CASTS = {
     "float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16", "long": "int64",
@@ -38,6 +41,8 @@ def converted(call: Call, x: Tensor, dtype: str | None, device: Device, keeps_dt
         result = dense_like(call, x)
         result.doubts |= 0 if changes_device or (dtype and x.dtype) else ASSUMED_LAYOUT
         result.storages = x.storages
+    if device.where is Where.CARD and device.cause is call.site and result.doubts & UNSURE:
+        result.doubts = result.doubts & ~UNSURE | ASSUMED_LAYOUT  # whatever it was, this is where it is now
     result.device, result.dtype = device, x.dtype if keeps_dtype else dtype
     return result
 
@@ -47,7 +52,7 @@ def destination(context: Context, site: Site, name: str, given: Sequence[Value])
     target: Device | None = None
     first = given[0] if given else None
     if name == "cpu":
-        target = Device(Where.HOST)
+        target = HOST
     elif name != "to":
         target = (
             first
@@ -56,12 +61,16 @@ def destination(context: Context, site: Site, name: str, given: Sequence[Value])
         )
     elif is_tensor(first):
         target = context.tensor(first).device
-    elif isinstance(first, Unknown) and len(given) == 1 and "dev" not in first.name.lower():
-        # A device, a dtype or a tensor.
-        return None if "type" in first.name.lower() else NOWHERE
+    elif isinstance(first, Unknown) and len(given) == 1 and not _seems_a_device(first):
+        context.log.speaks_of_devices = True
+        return None if guesses.is_dtype(first.name) else NOWHERE  # it may be a device, a dtype or a tensor
     elif not isinstance(first, DType):
         target = as_device(first)
-    return target and sent_to(context, site, target, "moves it to", "moved")
+    return target and sent_to(context, site, target, "moves it to", StepKind.MOVED)
+
+
+def _seems_a_device(value: Unknown) -> bool:
+    return Sign.DEVICE in value.evidence or guesses.is_device(value.name)
 
 
 @op("to", "input! *given device dtype memory_format copy")
@@ -70,7 +79,7 @@ def to(
 ) -> Value:
     target = destination(call.context, call.site, "to", given if device is None else (device, None))
     if dtype is None:
-        hidden = (v for v in given[:2] if is_tensor(v) or (isinstance(v, Unknown) and "dev" not in v.name.lower()))
+        hidden = (v for v in given[:2] if is_tensor(v) or (isinstance(v, Unknown) and not _seems_a_device(v)))
         dtype = next((v for v in given if isinstance(v, DType)), next(hidden, None))
     name = call.context.tensor(dtype).dtype if is_tensor(dtype) else as_dtype(dtype)
     result = converted(call, x, name, target or x.device, keeps_dtype=dtype is None)
@@ -103,7 +112,7 @@ def cast(call: Call, x: Tensor) -> Value:
 def type_as(call: Call, x: Tensor, other: Tensor) -> Value:
     device = other.device
     if device.where is Where.HOST and x.device.where is not Where.HOST:
-        device = sent_to(call.context, call.site, device, "moves it back to", "moved")
+        device = sent_to(call.context, call.site, device, "moves it back to", StepKind.MOVED)
     return converted(call, x, other.dtype, device)
 
 
@@ -117,9 +126,9 @@ def retype(call: Call, x: Tensor, dtype: Value) -> Value:
         device = sent_to(
             call.context,
             call.site,
-            Device(Where.CARD, "cuda") if "cuda" in name else Device(Where.HOST),
+            Device(Where.CARD, "cuda") if "cuda" in name else HOST,
             "moves it to",
-            "moved",
+            StepKind.MOVED,
         )
     return converted(call, x, as_dtype(dtype), device)
 
@@ -129,5 +138,5 @@ def numpy(call: Call, x: Tensor, force: Value) -> Value:
     array = call.alias(x, x.axes, doubts=NUMPY)
     if force is False:
         array.storages += require_host(call.context, HostOnlyCall(call.site, x, "numpy", 0))
-    array.device = Device(Where.HOST)
+    array.device = HOST
     return array

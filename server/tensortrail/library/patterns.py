@@ -2,8 +2,9 @@
 
 import re
 
+from tensortrail import guesses
 from tensortrail.library.context import Unmodelled
-from tensortrail.library.products import BATCH_LETTERS, contracted
+from tensortrail.library.products import contracted
 from tensortrail.library.reshaping import expanded, reshaped
 from tensortrail.library.table import Call, fixed, op
 from tensortrail.values import layouts, viewing
@@ -12,7 +13,8 @@ from tensortrail.values.objects import Many
 from tensortrail.values.ranks import Extent, amount
 from tensortrail.values.sizes import product
 from tensortrail.values.tensors import UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Value, number
+from tensortrail.values.unknown import number
+from tensortrail.values.value import Value
 
 _NAME = re.compile(r"\.\.\.|\w+")
 _GROUP = re.compile(r"\([^)]*\)|\.\.\.|\w+")
@@ -54,7 +56,7 @@ def rearrange(call: Call, x: Tensor, pattern: Value) -> Value:
     left, right = pattern.split("->", 1)
     x, names = _taken_apart(call, x, _groups(left))
     named = dict(zip(names, x.axes, strict=True))
-    for name in BATCH_LETTERS.intersection(names):
+    for name in (name for position, name in enumerate(names) if guesses.is_batch_label(name, position)):
         call.context.mark_batch(named[name].size, call.site, f"calls this axis `{name}`")
     dots = [name for name in names if name[0] == "."]
     groups: list[list[str]] = []

@@ -1,41 +1,27 @@
 """Where a module's parameters are. A move reaches the children that were registered by then."""
 
-from dataclasses import dataclass
-
 from tensortrail.library.context import Context
+from tensortrail.library.devices import on_host
 from tensortrail.values import layouts
 from tensortrail.values.conditions import ALWAYS, Guard
 from tensortrail.values.joining import join
-from tensortrail.values.objects import Choice, Instance
-from tensortrail.values.places import NOWHERE, Device, Where
-from tensortrail.values.tensors import ASSUMED_LAYOUT, Tensor
-from tensortrail.values.trails import Step
-from tensortrail.values.unknown import Value
+from tensortrail.values.objects import Choice, Instance, Move, Owned, Reformat
+from tensortrail.values.places import HOST, NOWHERE, PARTICULAR, Device, Reason, Where
+from tensortrail.values.tensors import ASSUMED_LAYOUT, UNSURE
+from tensortrail.values.trails import Step, StepKind
+from tensortrail.values.value import Value
 
 MOVE = ("move",)
 CHANNELS_LAST = ("channels last",)
 WITH_ITS_MODULE = Device(Where.MODULE)  # for a parameter that was never anywhere else
-_PARENTS = ("parents",)
-
-
-@dataclass(slots=True, eq=False)
-class Move:
-    time: int  # 0: it is still where it was built
-    device: Device
-
-
-@dataclass(slots=True, eq=False)
-class Owned:
-    """A parameter or buffer, as its module stores it."""
-
-    tensor: Tensor
-    since: int
 
 
 def place_at_birth(context: Context, module: Instance) -> None:
-    kind = "layer" if module.is_lasting else "model"
-    trail = module.site and context.step(None, module.site, "is built on the host, and no move reaches it", kind)
-    module.attributes[MOVE] = Move(0, context.default_device or Device(Where.HOST, None, trail))
+    device = context.default_device or HOST
+    if module.site and device is HOST:
+        kind = StepKind.OTHER if module.is_lasting else StepKind.MODEL
+        device = on_host(context, module.site, "is built on the host, and no move reaches it", kind, Reason.BUILT)
+    module.attributes[MOVE] = Move(0, device)
 
 
 def move(context: Context, module: Instance, device: Device) -> None:
@@ -47,19 +33,20 @@ def register(context: Context, parent: Instance, child: Instance) -> None:
         return  # the module under analysis is the root, wherever it is passed
     if child in _ancestors(parent):
         move(context, child, NOWHERE)  # modules that hold each other
-    elif all(known is not parent for known, _ in parents(child)):
-        child.attributes[_PARENTS] = [*parents(child)[-1:], (parent, context.now())]
+    elif all(known is not parent for known, _ in child.parents):
+        child.parents = [*child.parents[-1:], (parent, context.now())]
 
 
-def parents(module: Instance) -> list[tuple[Instance, int]]:
-    found = module.attributes.get(_PARENTS)
-    return found if isinstance(found, list) else []
+def note_altered(instance: Instance) -> None:
+    """Neither it nor what holds it is any longer just as its `__init__` left it."""
+    for altered in _ancestors(instance):
+        altered.arguments = None
 
 
 def _ancestors(module: Instance) -> list[Instance]:
     found = [module]
     for member in found:
-        found += [parent for parent, _ in parents(member) if parent not in found]
+        found += [parent for parent, _ in member.parents if parent not in found]
     return found
 
 
@@ -69,7 +56,7 @@ def _moves(context: Context, module: Instance, depth: int = 0) -> list[tuple[Gua
     moves = [(guard, m if isinstance(m, Move) else Move(0, NOWHERE)) for guard, m in options]
     if context.frozen_time is not None and any(move.time > context.frozen_time for _, move in moves):
         return [(ALWAYS, Move(0, NOWHERE))]  # a postponed `__init__` must not see what happened after it
-    for parent, since in parents(module) if depth < 12 else ():
+    for parent, since in module.parents if depth < 12 else ():
         moves = [
             (guard | outer_guard, outer if outer.time >= max(since, own.time) or outer.time == own.time else own)
             for outer_guard, outer in _moves(context, parent, depth + 1)
@@ -79,25 +66,37 @@ def _moves(context: Context, module: Instance, depth: int = 0) -> list[tuple[Gua
     return moves
 
 
+def devices(context: Context, module: Instance) -> list[Device]:
+    """Where it may be now."""
+    return [last.device for _, last in _moves(context, module)]
+
+
 def is_on_host(context: Context, module: Instance) -> bool:
-    return any(last.device.where is Where.HOST for _, last in _moves(context, module))
+    return any(device.where is Where.HOST for device in devices(context, module))
+
+
+def is_somewhere_particular(context: Context, module: Instance) -> bool:
+    return any(device.where in PARTICULAR for device in devices(context, module))
+
+
+def reformatted(module: Instance) -> Step | None:
+    """The step that put its weights channels-last."""
+    found = (member.attributes.get(CHANNELS_LAST) for member in _ancestors(module))
+    return next((value.step for value in found if isinstance(value, Reformat)), None)
 
 
 def read(context: Context, module: Instance, owned: Owned) -> Value:
     """The parameter or buffer, where it is now."""
     tensor = owned.tensor
-    if tensor.rank == 4 and tensor.is_plain:
-        converted = next(
-            (m.attributes[CHANNELS_LAST] for m in _ancestors(module) if CHANNELS_LAST in m.attributes), None
-        )
-        if isinstance(converted, Step):
-            tensor = tensor.with_axes(layouts.channels_last(tensor.shape), ASSUMED_LAYOUT)
-            tensor.trail = converted
+    if len(tensor.axes) == 4 and (converted := reformatted(module)) and tensor.rank == 4 and tensor.is_plain:
+        tensor = tensor.with_axes(layouts.channels_last(tensor.shape), ASSUMED_LAYOUT)
+        tensor.trail = converted
     options = []
     for guard, last in _moves(context, module):
         never_moved = last.time == 0 and tensor.device.where is Where.HOST
         follows = last.time >= owned.since or never_moved or tensor.device is WITH_ITS_MODULE
         placed = tensor.on(last.device if follows else tensor.device)
+        placed.doubts |= UNSURE
         placed.is_parameter = True  # assigned to another module, it is tied to this one
         options.append((guard, placed))
     return join(options)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from tensortrail import guesses
 from tensortrail.library.context import Unmodelled
 from tensortrail.library.elementwise import broadcast, pointwise
 from tensortrail.library.table import Call, fixed, op
@@ -11,9 +12,8 @@ from tensortrail.values.layouts import Axis
 from tensortrail.values.objects import Many
 from tensortrail.values.ranks import Extent, Run, any_axes
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Value, number
-
-BATCH_LETTERS = frozenset(("b", "B", "batch", "bs"))
+from tensortrail.values.unknown import number
+from tensortrail.values.value import Value
 
 
 @op("matmul", "input! other!")
@@ -107,10 +107,10 @@ def contracted(call: Call, terms: Sequence[Sequence[str]], output: Sequence[str]
     result = [name for label in output for name in (dots if label == "..." else [label])]
     sizes: dict[str, Extent] = {}
     for axes in named:
-        for label, axis in axes.items():
+        for position, (label, axis) in enumerate(axes.items()):
             if sizes.get(label, 1) == 1 or (isinstance(axis.size, int) and axis.size != 1):
                 sizes[label] = axis.size
-            if label in BATCH_LETTERS and label in result:
+            if guesses.is_batch_label(label, position) and label in result:
                 call.context.mark_batch(axis.size, call.site, f"calls this axis `{label}`")
             elif label not in result:
                 call.context.mark_pooled(axis.size)

@@ -1,5 +1,7 @@
 """Library code whose results we do not model, but which neither changes nor hands back what it is given."""
 
+from tensortrail.values.objects import Arguments
+
 # They turn each argument into an array, and give a new array or a number, never a tensor.
 NUMPY_CONVERTERS = frozenset(
     "array stack concatenate vstack hstack column_stack unique allclose array_equal median percentile quantile "
@@ -20,8 +22,8 @@ _READERS = frozenset(
 _READING_PACKAGES = ("logging.", "math.", "matplotlib.", "seaborn.", "sklearn.metrics.", "torch.testing.", "wandb.")
 
 
-def only_reads(name: str, positional: int, keywords: frozenset[str]) -> bool:
-    if name.startswith("numpy.") and ("out" in keywords or positional > _inputs_of(name)):
+def only_reads(name: str, arguments: Arguments) -> bool:
+    if name.startswith("numpy.") and ("out" in arguments.keywords or len(arguments.positional) > _inputs_of(name)):
         return False
     return name in _READERS or name.startswith(_READING_PACKAGES)
 

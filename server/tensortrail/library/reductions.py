@@ -3,12 +3,15 @@
 from tensortrail.library.context import Unmodelled, may_pass_the_run
 from tensortrail.library.elementwise import arithmetic, pointwise
 from tensortrail.library.events import Softmax
+from tensortrail.library.inspection import extent_at
+from tensortrail.library.log import Need
 from tensortrail.library.table import SAME, Call, dims_of, is_tensor, op
 from tensortrail.values.objects import Fields
 from tensortrail.values.ranks import Extent, amount, any_axes
 from tensortrail.values.sizes import over
 from tensortrail.values.tensors import GUESSED_RANK, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import Unknown, located, number
+from tensortrail.values.value import Value
 
 _DTYPES = {"argmax": "int64", "argmin": "int64", "count_nonzero": "int64", "all": "bool", "any": "bool"}
 
@@ -77,7 +80,7 @@ def extreme(call: Call, x: Tensor, dim: Value, keepdim: Value, other: Value) -> 
         call.agree([x, second], scalars_travel=True)
         return arithmetic(call, x, second)
     if isinstance(dim, Unknown) and not dim.is_number:
-        return Unknown().on(x.device)
+        return located(x.device)
     values = reduced(call, x, dim, keepdim)
     if dim is None or call.doubts & NUMPY:
         return values
@@ -134,6 +137,21 @@ def softmax(call: Call, x: Tensor, dim: Value) -> Value:
         )
         event.sure_rank = None if x.doubts & GUESSED_RANK else x.rank
         event.has_channels = call.context.has_channels(x)
-        call.context.memory.activity += dim is None  # a later turn of a loop may bring another rank
+        _note_open_axis(call, x, dim)
         call.context.emit(event, "TypeError" if needs_dim else None)
+    elif isinstance(dim, Unknown):
+        call.context.log.note_unread(dim)
+    elif dim != -1:
+        call.context.log.leave_open()
     return result
+
+
+def _note_open_axis(call: Call, x: Tensor, dim: int | None) -> None:
+    """More knowledge, or what follows, may show it to be the batch."""
+    log = call.context.log
+    if dim is None or dim in (0, -len(x.axes) if x.rank else 0) or extent_at(x.shape, dim) in log.batch_axes:
+        log.has_open_softmax = True
+        log.turn_tests += dim is None  # a later turn may bring another rank
+        log.leave_open()
+    elif dim != -1 and x.supply:
+        log.needs.add(Need.TENSORS)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tensortrail.library.context import Unmodelled
 from tensortrail.library.table import Call, dims_of, op
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Value
+from tensortrail.values.value import Value
 
 
 def permuted(call: Call, x: Tensor, order: Sequence[int]) -> Tensor:

@@ -4,62 +4,86 @@ from collections.abc import Sequence
 
 from tensortrail.library.context import Context, Unmodelled
 from tensortrail.library.events import SuppliedView, View, ViewAccepted, ViewRejected
+from tensortrail.library.log import Need
 from tensortrail.library.table import Call, dims_of, op
 from tensortrail.values import layouts, viewing
-from tensortrail.values.layouts import Axis
+from tensortrail.values.layouts import Axes, Axis
 from tensortrail.values.objects import DType, External
 from tensortrail.values.ranks import Extent, Run, amount
 from tensortrail.values.sizes import Size, are_alike, over, product, resolved, symbols
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, LAYOUT_DOUBTS, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Value, number
+from tensortrail.values.unknown import number
+from tensortrail.values.value import Value
 from tensortrail.values.viewing import Verdict
+
+_FAILING = (Verdict.UNLIKELY, Verdict.ILLEGAL)
+_DOUBTS = {Verdict.UNKNOWN: UNCLEAR_LAYOUT, Verdict.LIKELY: ASSUMED_LAYOUT, Verdict.UNLIKELY: ASSUMED_LAYOUT}
 
 
 def reshaped(call: Call, x: Tensor, target: Sequence[Extent], must_share: bool = False) -> Tensor:
     if sum(size == -1 for size in target) > 1 or any(isinstance(size, int) and size < -1 for size in target):
         raise Unmodelled
-    if x.trail:
+    if x.is_strided:
         own = {symbol for size in x.shape for symbol in symbols(amount(size))}
         target = [size if isinstance(size, Run) else resolved(size, own) for size in target]
-    if x.doubts & UNCLEAR_LAYOUT:
-        verdict, axes = Verdict.UNKNOWN, layouts.row_major(viewing.completed(x.axes, target))
-    else:
-        verdict, axes = viewing.view(x.axes, target)
-    fails = verdict in (Verdict.UNLIKELY, Verdict.ILLEGAL)
-    is_shaky = verdict is Verdict.UNLIKELY and x.doubts & GUESSED_RANK and -1 not in target
-    if fails and (is_shaky or _drops_the_plane(x, target) or _sizes_were_tested(call.context, x, target)):
-        verdict, fails = Verdict.UNKNOWN, False
-    result = call.alias(
-        x, axes, doubts={Verdict.UNKNOWN: UNCLEAR_LAYOUT, Verdict.LIKELY: ASSUMED_LAYOUT}.get(verdict, 0)
-    )
+    verdict, axes = _judged(call.context, x, target)
+    result = call.alias(x, axes, doubts=_DOUBTS.get(verdict, 0))
     if x.doubts & GUESSED_RANK and result.run_index is None:
-        result.doubts = result.doubts & ~GUESSED_RANK | (ASSUMED_LAYOUT if result.trail else 0)
-    merges = (
-        x.supply is not None and (x.supply.is_public or x.supply.is_gradient) and viewing.merges_axes(x.axes, target)
-    )
-    if fails and verdict is Verdict.UNLIKELY:
-        result.doubts |= ASSUMED_LAYOUT
-    elif fails and not must_share and not x.doubts & (ASSUMED_LAYOUT | GUESSED_RANK):
+        result.doubts = result.doubts & ~GUESSED_RANK | (ASSUMED_LAYOUT if result.is_strided else 0)
+    if verdict is Verdict.ILLEGAL and not must_share and not x.doubts & (ASSUMED_LAYOUT | GUESSED_RANK):
         result.storages = (object(),)
-    if fails or merges:
+    merges = x.supply is not None and verdict not in _FAILING and viewing.merges_axes(x.axes, target)
+    if merges or verdict in _FAILING:
         result.supply = None
-    if must_share and fails:
-        event = _reported(call, ViewRejected(call.site, x, tuple(target)), result)
-        event.always &= verdict is Verdict.ILLEGAL and not x.doubts & (ASSUMED_LAYOUT | GUESSED_RANK)
+    if must_share and verdict in _FAILING:
+        _reject(call, x, target, result)
     elif must_share:
-        call.context.passed.add(call.site)
-        caller = call.context.caller
-        if verdict is not Verdict.UNKNOWN and (caller is None or caller.passes_strided):
-            call.context.emit(ViewAccepted(call.site))
+        _accept(call, x, verdict)
         if merges:
-            _reported(call, SuppliedView(call.site, x, tuple(target)), result)
+            _note_merged_argument(call, x, target, result)
     return result
 
 
+def _judged(context: Context, x: Tensor, target: Sequence[Extent]) -> tuple[Verdict, Axes]:
+    if x.doubts & UNCLEAR_LAYOUT:
+        return Verdict.UNKNOWN, layouts.row_major(viewing.completed(x.axes, target))
+    verdict, axes = viewing.view(x.axes, target)
+    if verdict not in _FAILING:
+        return verdict, axes
+    is_shaky = verdict is Verdict.UNLIKELY and x.doubts & GUESSED_RANK and -1 not in target
+    is_excused = is_shaky or _drops_the_plane(x, target) or _sizes_were_tested(context, x, target)
+    return Verdict.UNKNOWN if is_excused else verdict, axes
+
+
+def _reject(call: Call, x: Tensor, target: Sequence[Extent], result: Tensor) -> None:
+    call.context.log.leave_open(Need.FAULTS)
+    event = _reported(call, ViewRejected(call.site, x, tuple(target)), result)
+    event.always &= not x.doubts & (ASSUMED_LAYOUT | GUESSED_RANK) and viewing.fails_for_all_sizes(x.axes, target)
+
+
+def _accept(call: Call, x: Tensor, verdict: Verdict) -> None:
+    log, caller = call.context.log, call.context.caller
+    log.passed.add(call.site)
+    if x.doubts & UNCLEAR_LAYOUT:
+        log.leave_open(Need.LAYOUTS)
+    elif x.is_strided and verdict is not Verdict.LEGAL:
+        log.leave_open()
+    if x.supply:
+        log.needs.add(Need.LAYOUTS)
+    if verdict is not Verdict.UNKNOWN and (caller is None or caller.passes_strided):
+        call.context.emit(ViewAccepted(call.site))
+
+
+def _note_merged_argument(call: Call, x: Tensor, target: Sequence[Extent], result: Tensor) -> None:
+    call.context.log.needs.add(Need.SUPPLIERS)
+    if x.supply and (x.supply.is_public or x.supply.is_gradient):
+        _reported(call, SuppliedView(call.site, x, tuple(target)), result)
+
+
 def _reported(call: Call, event: View, result: Tensor) -> View:
-    event.copy = call.context.memory.watch(event.tensor)
+    event.copy = call.context.log.memory.watch(event.tensor)
     result.storages += (event.copy,)
-    call.context.emit(event, "RuntimeError")
+    call.context.emit(event, "RuntimeError", [event.tensor])
     return event
 
 
@@ -231,6 +255,8 @@ def expanded(call: Call, x: Tensor, target: Sequence[Extent], doubts: int = 0) -
             axes.append(Axis(size, axis.depth, 0))
         else:  # an unknown size that is either 1 or already right
             axes.append(Axis(size, axis.depth, axis.gap))
+            if x.supply:
+                call.context.log.needs.add(Need.TENSORS)
             doubts |= ASSUMED_LAYOUT if x.is_plain else UNCLEAR_LAYOUT
     repeats = any(axis.gap == 0 for axis in axes)
     return call.alias(x, layouts.renumbered(axes), "repeats elements without copying them" * repeats, doubts)

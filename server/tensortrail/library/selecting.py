@@ -7,7 +7,8 @@ from tensortrail.values.objects import Many
 from tensortrail.values.ranks import amount, any_axes
 from tensortrail.values.sizes import product
 from tensortrail.values.tensors import UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.unknown import located, number
+from tensortrail.values.value import Value
 
 
 @op("gather", "input! dim index!")
@@ -96,7 +97,7 @@ def equal(call: Call, *_: Tensor) -> Value:
 
 @op("diagonal as_strided real imag resize resize_as", "input!")
 def unfollowed_view(call: Call, x: Tensor) -> Value:
-    call.context.memory.lose(x)
+    call.context.log.memory.lose(x)
     return device_only(call)
 
 
@@ -117,6 +118,4 @@ def unfollowed_view(call: Call, x: Tensor) -> Value:
 @op("stft istft", "input! n_fft hop_length win_length window?")
 def device_only(call: Call, *_: Value) -> Value:
     """Only the device is followed."""
-    result = Unknown().on(call.device)
-    result.unclear_layout = True
-    return result
+    return located(call.device, unclear_layout=True)

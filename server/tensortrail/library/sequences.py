@@ -1,15 +1,16 @@
 """Recurrent and attention layers, and packed sequences. The "layer." operators exist only as layers."""
 
-from tensortrail.library.devices import agree, require_host
+from tensortrail.library.devices import agree, on_host, require_host
 from tensortrail.library.events import HostOnlyCall, Operand
 from tensortrail.library.table import Call, is_tensor, op
 from tensortrail.values import layouts
 from tensortrail.values.objects import Fields
-from tensortrail.values.places import NOWHERE, Device, Where
 from tensortrail.values.ranks import Extent
 from tensortrail.values.sizes import times
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number
+from tensortrail.values.trails import StepKind
+from tensortrail.values.unknown import Sign, Unknown, located, number
+from tensortrail.values.value import Value
 
 _PACKED = ("data", "batch_sizes", "sorted_indices", "unsorted_indices")
 _TIME_MAJOR = "with `batch_first` gives a transposed view of time-major memory"
@@ -88,8 +89,8 @@ def cell(call: Call, x: Value, state: Value, weight: Tensor, hidden: Value) -> V
 def multihead_attention(call: Call, query: Tensor, *rest: Value) -> Value:
     """Its fast path, under `eval` and `no_grad`, gives a contiguous result."""
     query = _with_batch(call, query, rest[-1])[0]
-    batch_first = None if call.context.has_evaluated and rest[-1] is True else rest[-1]
-    return _sequence(call, list(query.shape), batch_first, ASSUMED_LAYOUT | query.doubts & GUESSED_RANK), Unknown().on(
+    batch_first = None if call.context.log.has_evaluated and rest[-1] is True else rest[-1]
+    return _sequence(call, list(query.shape), batch_first, ASSUMED_LAYOUT | query.doubts & GUESSED_RANK), located(
         call.device
     )
 
@@ -105,9 +106,9 @@ def pack(call: Call, x: Tensor, lengths: Value, _: Value, is_sorted: Value) -> V
         event = HostOnlyCall(call.site, call.context.tensor(lengths), "`pack_padded_sequence` as lengths", 1, "lengths")
         require_host(call.context, event, "RuntimeError")
     else:
-        call.context.varied.add((call.site, 1))
+        call.context.log.varied.add((call.site, 1))
     if isinstance(lengths, Unknown) and not is_tensor(lengths):
-        lengths.device = NOWHERE  # whoever passes them knows to keep them on the host
+        call.context.state.note(lengths, Sign.DISPLACED)  # whoever passes them knows to keep them on the host
     order = None if is_sorted is True else Unknown()
     return Fields(_PACKED, (call.unknown(), Unknown(), order, order))
 
@@ -125,7 +126,5 @@ def unpack(call: Call, packed: Value, batch_first: Value) -> Value:
         call.device = data.device
     shape: list[Extent] = [number(), number(), number()]
     padded = _sequence(call, shape, batch_first if is_sorted or batch_first is False else None, GUESSED_RANK)
-    call.device = Device(
-        Where.HOST, None, call.context.step(None, call.site, "gives the lengths on the host", "legacy")
-    )
+    call.device = on_host(call.context, call.site, "gives the lengths on the host", StepKind.LEGACY)
     return padded, call.fresh([number()], "int64")

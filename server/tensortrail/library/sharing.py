@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tensortrail.values.memory import Copy, Foreign, copies_in, held
+from tensortrail.values.memory import Copy, Foreign, copies_in, held, memory_of
 from tensortrail.values.state import State
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value
+from tensortrail.values.unknown import Unknown
+from tensortrail.values.value import Value
 
 CALLED_OBJECT = "forward"  # the name under which an unknown object that is called gives its result
 
@@ -30,6 +31,9 @@ class MemoryLog:
         self.activity = 0  # counts what happens to copies
         self.touched_names: set[str] = set()  # whatever unknown code gave under these names was written to, or kept
         self._takers: dict[object, set[str]] = {}  # by storage: the unknown calls that were given it
+        self.outdated: set[object] = set()  # of tensors that changed their strides or their data under another name
+        self.has_written_foreign = self.has_lost_foreign = False
+        self._handed_out: set[object] = set()
         self._written: dict[object, int] = {}
         self._blind_writes: list[int] = []  # when any memory may have been written to
 
@@ -48,7 +52,18 @@ class MemoryLog:
         self._written.update(dict.fromkeys(storages, self._state.tick()))
         self.touched_names.update(self._names(storages), *(self._takers.get(storage, ()) for storage in storages))
         if any(isinstance(storage, Foreign) for storage in storages):
+            self.has_written_foreign = True
             self.write_anywhere()
+
+    def outdate(self, value: Value) -> None:
+        self.outdated.update(tensor.storages[0] for tensor in held(value) if isinstance(tensor, Tensor))
+
+    def hand_out(self, tensor: Tensor) -> None:
+        """Unknown code gets it, and could change its layout or its device in place."""
+        self._handed_out.update(tensor.storages)
+
+    def was_handed_out(self, tensor: Tensor) -> bool:
+        return not self._handed_out.isdisjoint(tensor.storages)
 
     def write_anywhere(self) -> None:
         if self.copies:
@@ -57,7 +72,10 @@ class MemoryLog:
     def lose(self, value: Value) -> None:
         """It is put, or sent, where we do not see what is done with it."""
         storages = _storages(value)
+        if not storages:
+            return
         self._lost.update(storages)
+        self.has_lost_foreign |= Foreign in map(type, storages)
         # Nearly every program hands a model's output to something unknown.
         self.touched_names.update(name for name in self._names(storages) if name != CALLED_OBJECT)
         for storage in storages:
@@ -110,7 +128,7 @@ def _storages(value: Value) -> list[object]:
     found: list[object] = []
     for inner in held(value):
         if isinstance(inner, Unknown) and not inner.is_number:
-            found += inner.tensor.storages if inner.tensor else [Foreign(inner.via)]
+            found += inner.tensor.storages if inner.tensor else [memory_of(inner)]
         elif isinstance(inner, Tensor):
             found += inner.storages
     return found

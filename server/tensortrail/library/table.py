@@ -11,8 +11,8 @@ the remaining arguments. A mark after the name says how the argument is a tensor
 
 import re
 from ast import literal_eval
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -21,19 +21,21 @@ from tensortrail.library.devices import agree, without_fallback
 from tensortrail.library.events import Operand
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import Axes, is_contiguous, row_major
-from tensortrail.values.memory import Foreign, copies_in
+from tensortrail.values.memory import Foreign, copies_in, with_own_memory
 from tensortrail.values.objects import Arguments, Choice, ListValue, Many
-from tensortrail.values.places import NOWHERE, Device
+from tensortrail.values.places import NOWHERE, Device, Reason
 from tensortrail.values.ranks import Extent, Run
 from tensortrail.values.sizes import Product, is_number
-from tensortrail.values.tensors import GUESSED_RANK, LAYOUT_DOUBTS, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, unclear
+from tensortrail.values.tensors import GUESSED_RANK, LAYOUT_DOUBTS, MAYBE_FOREIGN, NUMPY, UNCLEAR_LAYOUT, UNSURE, Tensor
+from tensortrail.values.unknown import Sign, Unknown, unclear
+from tensortrail.values.value import Value
 
 Rule = Callable[..., Value]
 R = TypeVar("R", bound=Rule)
 SAME = "same"
 _PARAMETER = re.compile(r"(\*?)(\w+)(!|\?|\[\]|~|)(?:=(\S+))?")
 _ALIASES = {"dim": ("axis",), "keepdim": ("keepdims",), "input": ("self", "x", "a"), "size": ("shape",)}
+_INHERITED = GUESSED_RANK | UNSURE
 _NESTED = (Choice, tuple, ListValue)
 # NumPy, JAX and others have methods of these names too.
 _SHARED_NAMES = frozenset(
@@ -125,15 +127,16 @@ class Call:
         self.keywords: dict[str, Value] = {}
         self.device: Device = NOWHERE
         self.dtype: str | None = None
-        self.operands: Sequence[Value] = ()
+        self.operands: Sequence[Value | list[Tensor | Many]] = ()
         self.doubts = 0  # those of the operands that any result inherits
 
     def fresh(self, sizes: Sequence[Extent], dtype: str | None = SAME, doubts: int = 0) -> Tensor:
         """A new contiguous tensor."""
         dtype = self.dtype if dtype is SAME else dtype
-        if (made := self.device.trail) and made.site is self.site:
-            made.makes_empty = 0 in sizes
-        return Tensor(row_major(sizes), self.doubts | doubts, self.device, (object(),), dtype)
+        device = self.device
+        if device.cause is self.site and 0 in sizes:
+            device = replace(device, reason=device.reason | Reason.EMPTY)
+        return Tensor(row_major(sizes), self.doubts | doubts, device, (object(),), dtype)
 
     def laid_out(
         self, axes: Axes, source: Tensor | None, effect: str, dtype: str | None = SAME, doubts: int = 0
@@ -148,7 +151,7 @@ class Call:
 
     def alias(self, tensor: Tensor, axes: Axes, effect: str = "", doubts: int = 0) -> Tensor:
         """Another view of the same memory. With no `effect`, this step does not explain the layout."""
-        doubts |= tensor.doubts & ~MAYBE_FOREIGN | self.doubts & MAYBE_FOREIGN
+        doubts |= tensor.doubts & ~MAYBE_FOREIGN | self.doubts & (MAYBE_FOREIGN | UNSURE)
         trail = None
         if not doubts & UNCLEAR_LAYOUT and not is_contiguous(axes):
             trail = tensor.trail
@@ -164,8 +167,8 @@ class Call:
     def unknown(self, doubts: int = UNCLEAR_LAYOUT) -> Tensor:
         """A tensor of any shape, which may share an operand's memory."""
         made = unknown_tensor(self.device, self.doubts | doubts)
-        if self.context.memory.copies:
-            made.storages += tuple(copies_in(tuple(tuple(v) if type(v) is list else v for v in self.operands)))
+        if self.context.log.memory.copies:
+            made.storages += tuple(copies_in(tuple(tuple(v) if isinstance(v, list) else v for v in self.operands)))
         return made
 
 
@@ -183,28 +186,25 @@ def apply(
     def run(values: list[Value]) -> Value:
         call = Call(context, site, row.name, form, in_place)
         call.layer_site, call.keywords = layer, arguments.keywords
-        call.operands = values = _prepared(call, row, values)
+        call.operands = operands = _prepared(call, row, values)
         try:
-            result = row.rule(call, *values)
+            result = row.rule(call, *operands)
         except Unmodelled:
-            result = call.unknown()
-            result.storages = values[0].storages if values and isinstance(values[0], Tensor) else result.storages
+            result = _unmodelled(call)
         if arguments.keywords and isinstance(result, Tensor) and not in_place:
-            result = _with_options(
-                result, {name: value for name, value in arguments.keywords.items() if name not in row.names}
-            )
-        if in_place and isinstance(target := values[0], Tensor):
-            context.memory.write(target)
-            if row.name not in RESHAPES_IN_PLACE:
-                return target
-        elif form in ("functional", "layer") and _may_work_in_place(row, arguments) and isinstance(result, Tensor):
-            context.memory.write(values[0])
-            result.storages += getattr(values[0], "storages", ())
+            result = _with_options(result, arguments.keywords.keys() - row.names)
+        if in_place and isinstance(target := operands[0], Tensor):
+            return _written(call, target, result)
+        may_write = row.name in TAKE_INPLACE and form in ("functional", "layer") and _may_work_in_place(row, arguments)
+        if may_write and isinstance(result, Tensor) and isinstance(target := operands[0], Tensor):
+            context.log.memory.write(target)
+            result.storages += target.storages
         return result
 
+    context.log.sketch.note_operation()
     values = bind(row.parameters, arguments)
     if (out := arguments.keywords.get("out")) is not None:
-        context.memory.write(out)
+        context.log.memory.write(out)
         return unclear()
     for value in values:
         if type(value) in _NESTED:
@@ -225,8 +225,6 @@ RESHAPES_IN_PLACE = frozenset(("t", "transpose", "swapaxes", "swapdims", "squeez
 
 def _may_work_in_place(row: Op, arguments: Arguments) -> bool:
     """An activation or a dropout takes `inplace` last, after options that are numbers."""
-    if row.name not in TAKE_INPLACE:
-        return False
     given = [*arguments.positional[len(row.parameters) :][-1:], arguments.keywords.get("inplace", False)]
     return arguments.is_open or any(value is not False and type(value) not in (int, float) for value in given)
 
@@ -237,9 +235,9 @@ def _without_fallbacks(name: str, value: Value) -> Value:
     return without_fallback(value) if name == "device" else value
 
 
-def _with_options(result: Tensor, ignored: dict[str, Value]) -> Tensor:
+def _with_options(result: Tensor, ignored: set[str]) -> Tensor:
     """Many operators take these, and few rows need to know."""
-    if ignored.keys().isdisjoint(("dtype", "out_int32", "memory_format")):
+    if ignored.isdisjoint(("dtype", "out_int32", "memory_format")):
         return result
     result = result.with_axes(result.axes, UNCLEAR_LAYOUT * ("memory_format" in ignored))
     result.dtype = None
@@ -247,53 +245,83 @@ def _with_options(result: Tensor, ignored: dict[str, Value]) -> Tensor:
     return result
 
 
-def _prepared(call: Call, row: Op, values: list[Value]) -> list[Value]:
+def _prepared(call: Call, row: Op, given: list[Value]) -> list[Value | list[Tensor | Many]]:
     """Makes tensors of the marked arguments, and checks that their devices agree."""
-    context, values = call.context, list(values)
+    context = call.context
+    values: list[Value | list[Tensor | Many]] = list(given)
     operands: list[Operand] = []
     first: Tensor | None = None
     for index, mark in row.marked:
-        value = values[index]
+        value = given[index]
         if mark == "[]":
             values[index] = tensors = _tensor_list(context, value)
-            found = [item if isinstance(item, Tensor) else item.element for item in tensors]
-            operands += [
-                Operand(tensor, index, None, at, tensor is not tensors[at], at in (0, len(found) - 1))
-                for at, tensor in enumerate(found)
-                if isinstance(tensor, Tensor)
-            ]
+            operands += _list_operands(context, tensors, index)
             first = first or (operands[0].tensor if operands else None)
-            for tensor in tensors:
-                if isinstance(tensor, Tensor) and type(memory := tensor.storages[0]) is Foreign:
-                    context.state.prove(memory)
         elif mark != "?" or is_tensor(value):
             values[index] = tensor = context.tensor(value)
             first = first or tensor
-            if mark != "?" and type(memory := tensor.storages[0]) is Foreign and row.name not in _PROVE_NOTHING:
-                context.state.prove(memory)
+            if mark != "?" and row.name not in _PROVE_NOTHING:
+                _prove_tensor(context, tensor)
             if mark != "~":
                 operands.append(Operand(tensor, index))
         else:
-            context.varied.add((call.site, index))
+            context.log.varied.add((call.site, index))
             if isinstance(value, Unknown) and not value.is_number:
                 operands.append(Operand(context.supposed(value), index, value))
+    _inherit(call, row, first, operands)
+    return values
+
+
+def _list_operands(context: Context, tensors: list[Tensor | Many], position: int) -> Iterator[Operand]:
+    for at, (given, tensor) in enumerate(zip(tensors, members(tensors), strict=True)):
+        if given is tensor:
+            _prove_tensor(context, tensor)
+        yield Operand(tensor, position, None, at, given is not tensor, at in (0, len(tensors) - 1))
+
+
+def _prove_tensor(context: Context, tensor: Tensor) -> None:
+    memory = tensor.storages[0]
+    if type(memory) is Foreign and not memory.is_tensor:
+        context.state.prove(memory)
+
+
+def _inherit(call: Call, row: Op, first: Tensor | None, operands: list[Operand]) -> None:
+    """Settles the device, the dtype and the doubts that any result starts from."""
     if first:
-        call.device, call.dtype, call.doubts = first.device, first.dtype, first.doubts & (GUESSED_RANK | NUMPY)
+        call.device, call.dtype, call.doubts = first.device, first.dtype, first.doubts & (_INHERITED | NUMPY)
         if first.doubts & MAYBE_FOREIGN and call.form == "method" and row.name in _SHARED_NAMES:
             call.doubts |= MAYBE_FOREIGN
     if len(operands) > 1:
         call.device = agree(call, operands, row.names, row.scalars_travel)
         for operand in operands:
             call.doubts &= operand.tensor.doubts | ~(MAYBE_FOREIGN | NUMPY) if not operand.if_tensor else ~0
-            call.doubts |= operand.tensor.doubts & GUESSED_RANK
+            call.doubts |= operand.tensor.doubts & _INHERITED
     elif row.scalars_travel:
-        context.passed.add(call.site)
-    return values
+        call.context.log.passed.add(call.site)
+
+
+def _unmodelled(call: Call) -> Tensor:
+    result = call.unknown()
+    if call.operands and isinstance(first := call.operands[0], Tensor):
+        result.storages = first.storages
+    if not call.in_place:
+        call.context.log.note_unread(tuple(value for value in call.operands if not isinstance(value, list)))
+    return result
+
+
+def _written(call: Call, target: Tensor, result: Value) -> Value:
+    call.context.log.memory.write(target)
+    if call.name not in RESHAPES_IN_PLACE:
+        return target
+    call.context.log.memory.outdate(target)
+    return with_own_memory(result)
 
 
 def is_tensor(value: Value) -> bool:
     if isinstance(value, Unknown):
-        return not value.is_number and not value.is_polymorphic and (value.is_tensor or value.tensor is not None)
+        signs = value.evidence
+        is_used_so = Sign.TENSOR in signs or Sign.DECLARED_TENSOR in signs
+        return is_used_so and Sign.NUMBER not in signs and Sign.POLYMORPHIC not in signs
     return isinstance(value, Tensor) or (
         isinstance(value, Product) and not is_number(value) and any(is_tensor(s) for s, _ in value.powers)
     )

@@ -51,7 +51,7 @@ class Analyser:
             self._workspaces.pop(imports, None)
             return failure(path, traceback.format_exc())
         read = tuple(map(str, {path, *report.read}))
-        return Outcome(report.findings, read, tuple(report.probes), report.faults, tuple(report.doubts))
+        return Outcome(report.findings, read, tuple(report.probes), report.faults, tuple(report.doubts), report.gaps)
 
 
 def with_changes(texts: dict[Path, str], changes: Changes) -> dict[Path, str]:

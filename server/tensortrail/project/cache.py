@@ -17,7 +17,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from tensortrail.findings import Edit, Finding, Fix, Span, TrailStep
+from tensortrail.findings import Edit, Finding, Fix, Gap, Span, TrailStep
 from tensortrail.project.atomic import write_atomically
 from tensortrail.project.digests import Digests, digest
 from tensortrail.project.environment import Environment
@@ -36,6 +36,7 @@ class Outcome:
     probes: tuple[Probe, ...] = ()
     faults: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
 
 
 class Cache:
@@ -79,10 +80,11 @@ class Cache:
             return
         rows, entries = json.loads(body)
         table = list(map(tuple, rows))
-        for path, (findings, read, probed, doubts) in entries.items():
+        for path, (findings, read, probed, doubts, gaps) in entries.items():
             digests = dict(table[index] for index in read)
             probes = tuple(table[index] for index in probed)
-            outcome = Outcome(tuple(map(_finding, findings)), tuple(digests), probes, doubts=tuple(doubts))
+            partial = tuple(Gap(Path(file), *rest) for file, *rest in gaps)
+            outcome = Outcome(tuple(map(_finding, findings)), tuple(digests), probes, (), tuple(doubts), partial)
             self._entries[path] = outcome, digests
         os.utime(self._file)  # eviction goes by last use
 
@@ -98,6 +100,7 @@ class Cache:
                 indices((file, digests[file]) for file in outcome.read),
                 indices(outcome.probes),
                 outcome.doubts,
+                outcome.gaps,
             )
             for path, (outcome, digests) in self._entries.items()
             if os.path.lexists(path)
@@ -106,7 +109,7 @@ class Cache:
 
 
 def _finding(fields: list[Any]) -> Finding:
-    rule, severity, span, message, (first, last), trail, fixes, call, unless = fields
+    rule, severity, span, message, (first, last), trail, fixes, call, unless, cause = fields
     return Finding(
         rule,
         severity,
@@ -120,6 +123,7 @@ def _finding(fields: list[Any]) -> Finding:
         ),
         _span(call) if call else None,
         tuple(unless),
+        _span(cause) if cause else None,
     )
 
 

@@ -23,7 +23,6 @@ class Footprint:
     """What a result rests on."""
 
     modules: dict[Path, Module | None] = field(default_factory=dict)
-    glanced: set[Path] = field(default_factory=set)  # judged by their words alone
     absent: set[Path] = field(default_factory=set)  # every path that was probed, those that proved present too
 
 

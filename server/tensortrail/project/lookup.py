@@ -1,9 +1,12 @@
 """Follows a name through imports, re-exports and star imports to where it is defined."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tensortrail import guesses
 from tensortrail.project.imports import NEVER_READ, Footprint, Package, Project
+from tensortrail.project.modules import Module
 from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition
 
@@ -28,11 +31,33 @@ class Variable:
 Target = Package | Definition | Variable | Library | None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Found:
     target: Target = None
     footprint: Footprint = field(default_factory=Footprint)
     library_stars: list[str] = field(default_factory=list)  # unread modules whose star import might give the name
+
+
+def modules_loaded(project: Project, first: Module, footprint: Footprint) -> Iterator[Module]:
+    """The project's own files that importing this one runs."""
+    pending, seen = [first], {first.path}
+    for importer in pending:
+        for node in importer.imports:
+            for file in _files_of(project, importer.path, node, footprint):
+                if file not in seen and project.owns(file) and (module := project.module(file, footprint)):
+                    seen.add(file)
+                    pending.append(module)
+                    yield module
+
+
+def _files_of(project: Project, importer: Path, node: ir.Import, footprint: Footprint) -> Iterator[Path]:
+    first, *rest = (node.dotted or node.module).split(".")
+    is_read = node.level or first not in NEVER_READ
+    package = project.resolve(importer, node.level, first, footprint) if is_read else None
+    for name in (*rest, node.member, None):
+        if package and package.file:
+            yield package.file
+        package = project.submodule(package, name, footprint) if package and package.folders and name else None
 
 
 class Lookup:
@@ -70,7 +95,7 @@ class Lookup:
         if package.file and (package.file, name) not in seen:
             seen.add((package.file, name))
             module = self.project.module(package.file, found.footprint)
-        binding = module.binding(name) if module and name in module.text else None
+        binding = module.binding(name) if module else None
         if module and binding:
             if isinstance(binding, ir.Import):
                 return self._imported(module.path, binding, binding.member, found, seen)
@@ -79,7 +104,7 @@ class Lookup:
             return submodule
         stars = module.star_imports if module and not name.startswith("_") else []
         if len(stars) > _MOST_STAR_SOURCES:
-            stars = sorted(stars, key=lambda node: -_resemblance(node.module, name))[:5]
+            stars = sorted(stars, key=lambda node: -guesses.resemblance(node.module, name))[:5]
         for node in stars:
             if module and len(seen) < _MOST_STAR_SOURCES:
                 target = self._imported(module.path, node, name, found, seen)
@@ -88,9 +113,3 @@ class Lookup:
                 elif target:
                     return target
         return None
-
-
-def _resemblance(module: str, name: str) -> int:
-    """As `bert` resembles `BertModel`."""
-    squashed = module.rpartition(".")[2].replace("_", "")
-    return len(squashed) * name.lower().replace("_", "").startswith(squashed)

@@ -1,22 +1,16 @@
 """One file's definitions, and which of them binds each top-level name."""
 
-import re
-from functools import cached_property, lru_cache
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
+from tensortrail.project.lines import with_lf
 from tensortrail.syntax import ir
-from tensortrail.syntax.definitions import Definition, split_definitions, with_members
+from tensortrail.syntax.definitions import Definition, per_definition, split_definitions, with_members, words_in
+from tensortrail.syntax.facts import How
 from tensortrail.syntax.parsing import lowered
-
-WORD = re.compile(r"[^\W\d]\w*")
-_LINE_END = re.compile(r"\r\n?")
-_COMPOUND = re.compile(r"\s*(?:if|try|with|for|while|match|class|import|from)\b|\s*@")
-_TARGETS = re.compile(r"[^=]*(?:=\s*\w+\s*(?==[^=]))*")
-_STAR = re.compile(r"import\s*\*")
-_RENAMED = re.compile(r"\b([a-z]\w*|\w*Softm\w+)\s+as\s+(\w+)")
-_MAIN_GUARD = re.compile(r"if\W+__name__\s*==")
-_BOUND = re.compile(r"(?:^|[:;,(]|\b(?:as|for)\s)[ \t]*(\w++)(?!\s*\()|\b(?:def|class)\s+(\w+)", re.MULTILINE)
-_LONGEST_SEARCH = 50_000
+from tensortrail.syntax.walking import names_bound, statements_in
 
 Binding = Definition | ir.Import | list[Definition] | None
 
@@ -24,9 +18,10 @@ Binding = Definition | ir.Import | list[Definition] | None
 class Module:
     def __init__(self, path: Path, text: str, earlier: "Module | None" = None) -> None:
         self.path = path
-        self.text = _LINE_END.sub("\n", text.removeprefix("\ufeff"))
+        self.text = with_lf(text.removeprefix("\ufeff"))
         self._earlier = earlier.definitions if earlier else None
-        self._bindings: dict[str, Binding] = {}
+        self._binders: dict[str, list[Definition]] = {}
+        self._changed: dict[str, bool] = {}
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -45,102 +40,99 @@ class Module:
         )
 
     @cached_property
-    def mentions_torch(self) -> bool:
-        return "torch" in self.text
+    def cut_off(self) -> frozenset[Definition]:
+        """Those that a line which does not parse may have ended early."""
+        pairs = pairwise(with_members(self.definitions))
+        return frozenset(first for first, second in pairs if second.kind == "statement" and lowered(second).problem)
 
     @cached_property
-    def speaks_of_devices(self) -> bool:
-        return any(word in self.text for word in ("cuda", "device", ".to(", "gpu", "Trainer", "ccelerat", "ightning"))
-
-    @cached_property
-    def sets_default_device(self) -> bool:
-        return "set_default_device" in self.text or "set_default_tensor_type" in self.text
-
-    @cached_property
-    def rebound_globals(self) -> frozenset[str]:
-        """Names that some function declares `global`."""
-        lines = re.findall(r"global ([\w, ]+)", self.text)
-        return frozenset(name for line in lines for name in WORD.findall(line))
-
-    @cached_property
-    def renamed_from_torch(self) -> frozenset[str]:
-        """Functions whose usual words do not show where they are used."""
-        statements = [d.code for d in self.definitions if d.code.startswith("from torch")]
-        return frozenset(new for code in statements for old, new in _RENAMED.findall(code) if old != "functional")
-
-    def changes_container(self, name: str) -> bool:
-        """Whether any line adds to the global list or dict of this name."""
-        return (
-            re.search(rf"{re.escape(name)}(?:\.(?:append|extend|update|add)\(|\[[^\[\]]*\]\s*=)", self.text) is not None
-        )
-
-    @cached_property
-    def _mentions(self) -> dict[str, list[Definition]]:
-        """For each name, the definitions that may bind or change it."""
-        found: dict[str, list[Definition]] = {}
-        for definition in self.definitions:
-            code = definition.code
-            if definition.kind != "statement":
-                names = [definition.name]
-            elif _MAIN_GUARD.match(code):
-                continue
-            elif _COMPOUND.match(code) or ";" in code:
-                names = WORD.findall(code)
-            else:
-                targets = _TARGETS.match(code)
-                names = WORD.findall(targets[0].partition("(")[0] or targets[0]) if targets else []
-            for name in dict.fromkeys(names):
-                found.setdefault(name, []).append(definition)
-        return found
+    def imports(self) -> list[ir.Import]:
+        """Those that run when it is loaded."""
+        return [node for d in self._candidates.get("import", ()) for node in _imports(d)]
 
     @cached_property
     def star_imports(self) -> list[ir.Import]:
         """The last one first."""
-        if not _STAR.search(self.text):
-            return []
-        statements = [d for d in self.definitions if d.kind == "statement" and _STAR.search(d.code)]
-        return [node for d in reversed(statements) for node in _imports(lowered(d).body) if node.name == "*"]
+        return [node for d in reversed(self._candidates.get("*", ())) for node in _imports(d) if node.name == "*"]
 
-    def may_bind(self, name: str) -> bool:
-        return name in self._mentions
-
-    def is_variable(self, name: str) -> bool:
-        return not isinstance(self.binding(name), (Definition, ir.Import))
+    def binders(self, name: str) -> list[Definition]:
+        """The top-level definitions that bind or change it, in order."""
+        if name not in self._binders:
+            candidates = self._candidates.get(name, ())
+            self._binders[name] = [d for d in candidates if d.kind != "statement" or name in _names_set(d)]
+        return self._binders[name]
 
     def binding(self, name: str) -> Binding:
         """A `def` or `class`, an import, or the statements to run to find the value."""
-        if name not in self._bindings:
-            self._bindings[name] = self._find_binding(name)
-        return self._bindings[name]
-
-    def _find_binding(self, name: str) -> Binding:
         statements: list[Definition] = []
-        for definition in reversed(self._mentions.get(name, [])):
-            if definition.kind != "statement":
-                return definition
-            if "import" in definition.code:
-                for node in _imports(lowered(definition).body):
-                    if node.name == name:
-                        return node
-            if not definition.code.startswith(("import ", "from ")) and name in _bound_names(
-                definition.code[:_LONGEST_SEARCH]
-            ):
-                statements.insert(0, definition)
+        for definition in reversed(self.binders(name)):
+            imports = (node for node in _imports(definition) if node.name == name)
+            source = next(imports, None) if definition.kind == "statement" else definition
+            if source is definition and any(name in _names_bound(statement) for statement in statements):
+                return [definition, *statements]
+            if source:
+                return source
+            statements.insert(0, definition)
         return statements or None
 
+    def is_rebound_after(self, name: str, reader: Definition) -> bool:
+        """If so, what a function finds under that name depends on when it is called."""
+        binders = self.binders(name)
+        if len(binders) < 2 or binders[-1].line <= reader.line:
+            return False
+        setters = [d for d in binders if d.kind != "statement" or (name in _names_bound(d) and not _imports(d))]
+        return len(setters) > 1 and setters[-1].line > reader.line and not _is_overload(setters[-2])
 
-@lru_cache(maxsize=256)
-def _bound_names(code: str) -> frozenset[str]:
-    return frozenset(first or second for first, second in _BOUND.findall(code))
+    def is_changed_by_functions(self, name: str) -> bool:
+        """Whether one sets the global of this name, or adds to it."""
+        if name not in self._changed:
+            self._changed[name] = any(
+                name in facts.outer_names or any(c.variable == name and c.how is not How.MOVED for c in facts.changes)
+                for facts in (lowered(function).facts for function in self._functions_with(name))
+            )
+        return self._changed[name]
+
+    def _functions_with(self, word: str) -> Iterator[Definition]:
+        return (d for d in with_members(self.definitions) if d.kind == "def" and word in words_in(d))
+
+    @cached_property
+    def _candidates(self) -> dict[str, list[Definition]]:
+        """For each word, the top-level definitions that have to be parsed to see whether they bind it."""
+        found: dict[str, list[Definition]] = {}
+        for definition in self.definitions:
+            for word in words_in(definition) if definition.kind == "statement" else (definition.name,):
+                found.setdefault(word, []).append(definition)
+        return found
 
 
-def _imports(body: list[ir.Node]) -> list[ir.Import]:
-    found: list[ir.Import] = []
-    for node in body:
-        if isinstance(node, ir.Import):
-            found.append(node)
-        elif isinstance(node, (ir.If, ir.Try)):
-            found += _imports(node.body) + _imports(node.orelse)
-        elif isinstance(node, ir.With):
-            found += _imports(node.body)
-    return found
+def mentions(definitions: Iterable[Definition], names: Collection[str]) -> bool:
+    """Whether one of them has a variable, an attribute or an import of one of these names."""
+    return any(not words_in(d).isdisjoint(names) and not lowered(d).facts.names.isdisjoint(names) for d in definitions)
+
+
+@per_definition
+def _names_bound(statement: Definition) -> frozenset[str]:
+    return frozenset(name for node in statements_in(lowered(statement).body) for name in names_bound(node))
+
+
+@per_definition
+def _names_set(statement: Definition) -> frozenset[str]:
+    return _names_bound(statement).union(change.variable for change in lowered(statement).facts.changes)
+
+
+@per_definition
+def _imports(definition: Definition) -> list[ir.Import]:
+    """Not those that only stand in after a failure."""
+
+    def within(body: list[ir.Node]) -> Iterator[ir.Import]:
+        for node in body:
+            if isinstance(node, ir.Import):
+                yield node
+            elif isinstance(node, (ir.If, ir.Try, ir.With)):
+                yield from within([*node.body, *getattr(node, "orelse", ())])
+
+    return list(within(lowered(definition).body))
+
+
+def _is_overload(definition: Definition) -> bool:
+    return definition.kind == "def" and "overload" in lowered(definition).facts.names

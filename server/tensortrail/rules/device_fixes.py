@@ -1,6 +1,5 @@
 """Fixes for `mixed-devices`: at the cause where that can be named, else at the operation."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,22 +13,26 @@ from tensortrail.rules.device_names import spelling
 from tensortrail.rules.safety import Proposal, Verdict
 from tensortrail.rules.scene import Scene
 from tensortrail.syntax import ir
+from tensortrail.syntax.facts import How
 from tensortrail.syntax.locating import Located, locate
+from tensortrail.syntax.parsing import lowered
+from tensortrail.syntax.walking import nodes_in
+from tensortrail.values.memory import unproven
 from tensortrail.values.places import Where
-from tensortrail.values.trails import Step, steps
+from tensortrail.values.trails import Step, StepKind, steps
 
 
 def at_cause(scene: Scene, event: DevicesMixed, peers: Sequence[DevicesMixed]) -> Iterator[Proposal | None]:
     """`peers` are all the failures of the same cause."""
     for step in reversed(steps(event.stray.tensor.device.trail)):
         located, node = locate(step.site)
-        if step.kind == "dropped":
+        if step.kind is StepKind.DROPPED:
             yield _assigned(scene, event, peers, step)
             return
-        if step.kind == "attribute":
+        if step.kind is StepKind.ATTRIBUTE:
             yield _as_buffer(located, node)
             return
-        if step.kind.startswith("plain "):
+        if step.kind in (StepKind.PLAIN_LIST, StepKind.PLAIN_DICT):
             yield _as_container(scene, step)
         if step.surroundings and isinstance(node, cst.Call):
             wanted = event.other.tensor.device
@@ -80,19 +83,21 @@ def _is_leaf(factory: cst.CSTNode) -> bool:
     return isinstance(factory, cst.Call) and any(a.keyword and a.keyword.value == "requires_grad" for a in factory.args)
 
 
-def _placed(located: Located, call: cst.Call, kind: str, device: str, conditions: list[Verdict]) -> Iterator[Proposal]:
+def _placed(
+    located: Located, call: cst.Call, kind: StepKind, device: str, conditions: list[Verdict]
+) -> Iterator[Proposal]:
     moved = editing.with_method(located, call, f"to({device})")
-    if kind == "model":
+    if kind is StepKind.MODEL:
         yield Proposal(f"Move it with `.to({device})`", moved)
-    if kind == "load" and sum(not argument.keyword for argument in call.args) < 2:
+    if kind is StepKind.LOAD and sum(not argument.keyword for argument in call.args) < 2:
         edits = editing.with_keyword(located, call, "map_location", device)
         yield Proposal(f"Load it with `map_location={device}`", edits)
-    if kind in ("random", "legacy", "shared") and not _is_leaf(call):
-        yield Proposal(f"Move it with `.to({device})`", moved, [*conditions, kind != "shared"])
-    if kind in ("factory", "random"):
-        caveat = " (changes the random stream)" if kind == "random" else ""
+    if kind in (StepKind.RANDOM, StepKind.LEGACY, StepKind.SHARED) and not _is_leaf(call):
+        yield Proposal(f"Move it with `.to({device})`", moved, [*conditions, kind is not StepKind.SHARED])
+    if kind in (StepKind.FACTORY, StepKind.RANDOM):
+        caveat = " (changes the random stream)" if kind is StepKind.RANDOM else ""
         edits = editing.with_keyword(located, call, "device", device)
-        yield Proposal(f"Create it with `device={device}`{caveat}", edits, [*conditions, kind == "factory"])
+        yield Proposal(f"Create it with `device={device}`{caveat}", edits, [*conditions, kind is StepKind.FACTORY])
 
 
 def _assigned_value(located: Located, target: cst.CSTNode) -> cst.BaseExpression | None:
@@ -108,9 +113,11 @@ def _as_buffer(located: Located, target: cst.CSTNode) -> Proposal | None:
     if value is None or not isinstance(target, cst.Attribute):
         return None
     # `register_buffer` refuses a name that is already an attribute.
-    if len(re.findall(rf"{re.escape(located.text(target))}\s*(?::[^=\n]*)?=(?!=)", located.definition.code)) > 1:
+    code = lowered(located.definition)
+    if sum(change.attribute == target.attr.value and change.how is How.ASSIGNED for change in code.facts.changes) > 1:
         return None
-    if ".__init__(" not in located.between(replace(located.span(target), line=located.definition.line, column=1)):
+    inits = (node for node in nodes_in(code.body) if isinstance(node, ir.Attribute) and node.name == "__init__")
+    if not any(located.span(located.nodes[node.id]) < located.span(target) for node in inits):
         return None  # and any name, before `Module.__init__`
     name, start = located.span(target.attr), located.outer_span(value)
     head = Edit(replace(name, end_line=start.line, end_column=start.column), f'register_buffer("{target.attr.value}", ')
@@ -130,7 +137,7 @@ def _as_container(scene: Scene, step: Step) -> Proposal | None:
     ]
     if value is None or not spellings or (isinstance(value, cst.Tuple) and not value.lpar):
         return None
-    container = f"{spellings[0]}.Module{step.kind.removeprefix('plain ').title()}"
+    container = f"{spellings[0]}.Module{'Dict' if step.kind is StepKind.PLAIN_DICT else 'List'}"
     edits = editing.before(located, value, f"{container}("), editing.after(located, value, ")")
     return Proposal(f"Use `{container}` (checkpoints gain its keys)", edits)
 
@@ -148,7 +155,7 @@ def at_operation(scene: Scene, event: DevicesMixed) -> Proposal | None:
         return None
     # Where the operator insists on tensors of one device, the move does nothing in any run that works.
     is_strict = not event.takes_numbers and not may_be_none and event.operator != "getitem" and event.form != "state"
-    are_proven = all(not o.if_tensor and event.is_proven(o.tensor) for o in (moving, staying))
+    are_proven = all(not o.if_tensor and event.proofs.issuperset(unproven(o.tensor)) for o in (moving, staying))
     conditions = [not event.is_written, is_strict or _in_own_run(event, is_sure and are_proven)]
     is_list = moving.index is not None and source is anchor
     if is_list and editing.is_plain_reference(source):

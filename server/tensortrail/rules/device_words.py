@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tensortrail.rules.wording import cited
 from tensortrail.values.places import Device, Where
-from tensortrail.values.trails import steps
+from tensortrail.values.trails import StepKind, steps
 
 _PLACES = {
     Where.HOST: "on the host",
@@ -21,5 +21,5 @@ def whereabouts(device: Device) -> str:
 def origin(device: Device, seen_from: Path) -> str:
     """The step that the user would change, as the end of a message."""
     trail = steps(device.trail)
-    telling = [step for step in trail if step.kind in ("attribute", "dropped")] or trail[:1]
+    telling = [step for step in trail if step.kind in (StepKind.ATTRIBUTE, StepKind.DROPPED)] or trail[:1]
     return f": {cited(telling[-1], seen_from)}" if telling else ""

@@ -37,7 +37,7 @@ import libcst as cst
 
 from tensortrail.findings import Edit, Finding
 from tensortrail.library.events import HostOnlyCall
-from tensortrail.rules import editing
+from tensortrail.rules import device_doubts, editing
 from tensortrail.rules.device_words import origin, whereabouts
 from tensortrail.rules.safety import Proposal
 from tensortrail.rules.scene import Scene
@@ -48,7 +48,9 @@ from tensortrail.values.trails import steps
 
 def findings(scene: Scene) -> Iterator[Finding]:
     for group in scene.by_site(HostOnlyCall):
-        event = group[0]
+        credible = (event for event in group if device_doubts.may_be_on_a_gpu(scene, event, event.tensor.device))
+        if not (event := next(credible, None)):
+            continue
         device = event.tensor.device
         trail = steps(device.trail)
         if not scene.is_ours(event, trail) or not (scene.owns(event.site) or device.where is Where.CARD):

@@ -34,7 +34,6 @@ chances = F.softmax(logits, dim=1)
 | Choose a dim | never applied by `--fix`, even with `--unsafe-fixes`; the editor lists the choices, the likely one first |
 """
 
-import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -45,6 +44,7 @@ from tensortrail.library.events import Softmax
 from tensortrail.rules.editing import called_name, is_none, with_keyword
 from tensortrail.rules.safety import Proposal
 from tensortrail.rules.scene import Scene
+from tensortrail.rules.softmax_over_batch import batch_evidence
 from tensortrail.rules.wording import shape_text
 from tensortrail.syntax.locating import locate
 from tensortrail.values.trails import Step
@@ -63,7 +63,7 @@ def findings(scene: Scene) -> Iterator[Finding]:
         event = min(uses, key=lambda use: (use.rank != 3, use.rank is None))
         dims = {None if use.rank is None else implicit_dim(use.rank) for use in uses}
         today = dims.pop() if len(dims) == 1 and not event.needs_dim else None
-        is_batch = any(use.rank == 3 or use.batch_evidence for use in uses)
+        is_batch = any(use.rank == 3 or batch_evidence(use) for use in uses)
         trail = [Step(event.applied_at, "applies it", event.caller)] if event.applied_at else []
         fixes = _proposals(scene, event, uses, today)
         message = f"`{event.name}` has no `dim`, so {_outcome(event, today, is_batch)}"
@@ -92,7 +92,7 @@ def _proposals(scene: Scene, event: Softmax, uses: list[Softmax], today: int | N
 
 def _is_surely_meant(use: Softmax) -> bool:
     """Writing down any other axis would bury a likely mistake, and PyTorch's warning with it."""
-    return not use.batch_evidence and (use.sure_rank in (1, 2) or (use.sure_rank in (4, 5) and use.has_channels))
+    return not batch_evidence(use) and (use.sure_rank in (1, 2) or (use.sure_rank in (4, 5) and use.has_channels))
 
 
 def _outcome(event: Softmax, today: int | None, is_batch: bool) -> str:
@@ -104,8 +104,8 @@ def _outcome(event: Softmax, today: int | None, is_batch: bool) -> str:
     choice = (
         f"PyTorch uses dim {implicit_dim(event.rank)} for {f'rank {event.rank}' if '?' in shape else f'shape {shape}'}"
     )
-    if event.rank == 3 or event.batch_evidence:
-        return f"{choice}, which {'is' if event.batch_evidence else 'is usually'} the batch"
+    if event.rank == 3 or batch_evidence(event):
+        return f"{choice}, which {'is' if batch_evidence(event) else 'is usually'} the batch"
     return choice if today is not None and not is_batch else f"{choice}, and may use another for other ranks"
 
 
@@ -114,7 +114,7 @@ def _edits(scene: Scene, event: Softmax, dim: int) -> tuple[Edit, ...]:
     if not isinstance(node, cst.Call) or any(argument.star for argument in node.args):
         return ()
     module, name = scene.module(event.site), called_name(node)
-    if not re.search("softm", name, re.IGNORECASE) and not (
+    if not name.lower().endswith(("softmax", "softmin")) and not (
         isinstance(node.func, cst.Name) and module and module.binding(name)
     ):
         return ()  # a callable that was passed in may be something else next time

@@ -52,46 +52,67 @@ class Padded(nn.Module):
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tensortrail.findings import Finding
 from tensortrail.library.events import DevicesMixed, SeenOnHost
-from tensortrail.rules import device_fixes
+from tensortrail.rules import device_doubts, device_fixes
 from tensortrail.rules.device_words import origin, whereabouts
+from tensortrail.rules.safety import DEFAULT_DEVICE_IS_SET
 from tensortrail.rules.scene import Scene
+from tensortrail.rules.wording import excerpt
 from tensortrail.syntax.sites import Site
-from tensortrail.values.places import Where
+from tensortrail.values.places import Device, Reason, Where
 from tensortrail.values.trails import steps
 
 
 def findings(scene: Scene) -> Iterator[Finding]:
-    causes = set()
     on_host = {event.site for event in scene.events if isinstance(event, SeenOnHost)}
     groups = sorted(scene.by_site(DevicesMixed), key=lambda group: (not group[0].always, group[0].caller is not None))
-    events = [event for group in groups for event in group]
-    for event in events:
-        stray, other = event.stray.tensor.device, event.other.tensor.device
-        trail = steps(stray.trail)
-        cause = _cause(event)
-        is_ours = scene.is_ours(event, trail) or (
-            other.where is Where.CARD and scene.is_ours(event, steps(other.trail))
-        )
-        if cause in causes or not is_ours or (other.where is Where.ARGUMENT and event.site in on_host):
-            continue
-        causes.add(cause)
-        path = scene.stands_at(event).definition.path
-        message = f"a tensor {whereabouts(stray)} meets one {whereabouts(other)}{origin(stray, path)}"
-        is_certain = (
-            other.where is Where.CARD
-            and stray.where is not Where.SAVED
-            and not (stray.where is Where.CARD and "cuda" in (stray.key, other.key))  # the current card may be any
-            and not any(s.kind in ("loader", "loaded", "model", "layer") for s in trail)
-        )
-        ending = f"it meets a tensor {whereabouts(other)}{origin(other, event.site.definition.path)}"
-        peers = [peer for peer in events if _cause(peer) == cause]
-        fixes = [*device_fixes.at_cause(scene, event, peers), device_fixes.at_operation(scene, event)]
-        yield scene.finding("mixed-devices", event, event.always and is_certain, message, trail, ending, fixes, peers)
+    by_cause: dict[Site, list[DevicesMixed]] = {}
+    for event in (event for group in groups for event in group):
+        by_cause.setdefault(_cause(event), []).append(event)
+    for peers in by_cause.values():
+        if first := next((peer for peer in peers if _is_credible(scene, peer, on_host)), None):
+            yield _finding(scene, first, peers)
+
+
+def _is_credible(scene: Scene, event: DevicesMixed, on_host: set[Site]) -> bool:
+    stray, other = event.stray.tensor.device, event.other.tensor.device
+    is_ours = scene.is_ours(event, steps(stray.trail)) or (
+        other.where is Where.CARD and scene.is_ours(event, steps(other.trail))
+    )
+    return (
+        is_ours
+        and event.are_tensors
+        and not event.is_moved_in_place
+        and not (other.where is Where.ARGUMENT and event.site in on_host)
+        and device_doubts.may_be_on_a_gpu(scene, event, other)
+        and not (device_doubts.follows_the_default(stray) and device_doubts.may_have_another_default(scene))
+        and not (stray.where is Where.CARD and device_doubts.may_have_another_card(scene, stray, other))
+    )
+
+
+def _finding(scene: Scene, event: DevicesMixed, peers: list[DevicesMixed]) -> Finding:
+    stray, other = event.stray.tensor.device, event.other.tensor.device
+    path = scene.stands_at(event).definition.path
+    message = f"a tensor {whereabouts(stray)} meets one {whereabouts(other)}{origin(stray, path)}"
+    ending = f"it meets a tensor {whereabouts(other)}{origin(other, event.site.definition.path)}"
+    fixes = [*device_fixes.at_cause(scene, event, peers), device_fixes.at_operation(scene, event)]
+    unless = (DEFAULT_DEVICE_IS_SET,) if device_doubts.follows_the_default(stray) else ()
+    is_error = event.always and _is_certain(stray, other)
+    finding = scene.finding("mixed-devices", event, is_error, message, steps(stray.trail), ending, fixes, peers, unless)
+    return replace(finding, cause=excerpt(_cause(event))[0])
+
+
+def _is_certain(stray: Device, other: Device) -> bool:
+    return (
+        other.where is Where.CARD
+        and stray.where is not Where.SAVED
+        and not (stray.where is Where.CARD and "cuda" in (stray.key, other.key))  # the current card may be any
+        and not stray.reason & (Reason.BATCHED | Reason.LOADED | Reason.BUILT)
+    )
 
 
 def _cause(event: DevicesMixed) -> Site:
-    trail = steps(event.stray.tensor.device.trail)
-    return trail[0].site if trail else event.site
+    return event.stray.tensor.device.cause or event.site

@@ -18,9 +18,20 @@ def report(loss):
 ```
 """
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tensortrail.findings import Finding, Span
+
+if TYPE_CHECKING:
+    from tensortrail.rules.scene import Scene
+
+
+def findings(scene: "Scene") -> Iterator[Finding]:
+    for definition, problem in scene.problems():
+        text = definition.text.split("\n")[problem.line]
+        yield not_analysed(scene.path, problem.reason, definition.line + problem.line, text)
 
 
 def not_analysed(path: Path, reason: str, line: int = 1, text: str = "") -> Finding:

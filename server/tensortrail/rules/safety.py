@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tensortrail.findings import Edit, Fix
 from tensortrail.library.events import Event, Sharing
-from tensortrail.project.modules import WORD, Module
-from tensortrail.syntax.definitions import with_members
-from tensortrail.syntax.parsing import syntax_problem
+from tensortrail.syntax.definitions import words_in
 from tensortrail.syntax.sites import Site
 
+if TYPE_CHECKING:
+    from tensortrail.rules.scene import Scene
+
+DEFAULT_DEVICE_IS_SET = "some file sets the default device"
 Verdict = bool | None
 """True if this run showed it, False if this run speaks against it, None if it leaves that to other runs."""
 
@@ -51,12 +54,13 @@ def agreed(verdicts: Iterable[Verdict]) -> Verdict:
     return False if False in given else True in given or None
 
 
-def raised_doubts(module: Module, events: Iterable[Event]) -> Iterator[str]:
+def raised_doubts(scene: "Scene") -> Iterator[str]:
     """What one file holds against the errors and fixes of all."""
-    yield from (caught_at(event.site) for event in events if event.is_caught and event.caller)
-    for definition in with_members(module.definitions):
-        if syntax_problem(definition):
-            yield from WORD.findall(definition.code)  # it may write to whatever it names
+    yield from (caught_at(event.site) for event in scene.events if event.is_caught and event.caller)
+    for definition, _ in scene.problems():
+        yield from words_in(definition)  # it may write to whatever it names
+    if scene.sets_default_device:
+        yield DEFAULT_DEVICE_IS_SET
 
 
 def caught_at(site: Site) -> str:

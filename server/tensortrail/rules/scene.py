@@ -1,17 +1,20 @@
 """What a rule gets: the events of the runs that started in one file, and a way to make findings of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from tensortrail.findings import Finding, TrailStep
 from tensortrail.library.events import Event
-from tensortrail.project.imports import Project
-from tensortrail.project.modules import Module
+from tensortrail.project.imports import Footprint, Project
+from tensortrail.project.lookup import modules_loaded
+from tensortrail.project.modules import Module, mentions
 from tensortrail.rules.safety import Proposal, caught_at, judged
 from tensortrail.rules.wording import excerpt, operation_span, told
+from tensortrail.syntax.definitions import Definition, with_members
 from tensortrail.syntax.locating import locate
+from tensortrail.syntax.parsing import Problem, lowered
 from tensortrail.syntax.routes import Outline
 from tensortrail.syntax.sites import Site
 from tensortrail.values.trails import Step, callers
@@ -22,8 +25,29 @@ E = TypeVar("E", bound=Event)
 @dataclass
 class Scene:
     project: Project
-    path: Path
+    file: Module
+    footprint: Footprint  # it gains the files that a rule consults
     events: Sequence[Event]
+    run_by_script: Collection[Definition]  # what the file's top-level code was seen to run
+    speaks_of_devices: bool
+    sets_default_device: bool
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    def problems(self) -> Iterator[tuple[Definition, Problem]]:
+        for definition in with_members(self.file.definitions):
+            if problem := lowered(definition).problem:
+                yield definition, problem
+
+    def mentions(self, names: Collection[str]) -> bool:
+        return mentions(self.file.live, names)
+
+    def imports_mention(self, names: Collection[str]) -> bool:
+        """In the top-level code of the project's files that loading this one loads."""
+        loaded = modules_loaded(self.project, self.file, self.footprint)
+        return any(mentions((d for d in module.definitions if d.kind == "statement"), names) for module in loaded)
 
     def by_site(self, kind: type[E]) -> list[list[E]]:
         """The events at each place, the most telling first: certain ones, then those with the fewest callers."""
@@ -49,8 +73,7 @@ class Scene:
         return entered is not None and bool(steps) and entered not in callers(steps[0].caller)
 
     def module(self, site: Site) -> Module | None:
-        found = self.project.read(site.definition.path)
-        return found if isinstance(found, Module) else None
+        return self.project.module(site.definition.path, self.footprint)
 
     def finding(
         self,
@@ -62,6 +85,7 @@ class Scene:
         ending: str,
         proposals: Sequence[Proposal | None],
         peers: Sequence[Event],
+        unless: tuple[str, ...] = (),
     ) -> Finding:
         """`peers` are all the events of the same fault."""
         site = self.stands_at(event)
@@ -82,7 +106,7 @@ class Scene:
                 if proposal and proposal.edits and all(self._may_edit(edit.span.path) for edit in proposal.edits)
             ),
             excerpt(calls[-1])[0] if calls and span.path != self.path else None,
-            (caught_at(event.site),) if is_error else (),
+            (caught_at(event.site), *unless) if is_error else (),
         )
 
     def _may_edit(self, path: Path) -> bool:

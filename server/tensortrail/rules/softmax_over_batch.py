@@ -4,7 +4,7 @@ Each sample's result then depends on the others in its batch. Nothing fails: the
 comes from silencing PyTorch's warning about a missing `dim` with `dim=0`.
 
 `dim=0` is right for a vector or a stack of experts, so the axis counts as the batch only on evidence: a layer's
-contract, a `DataLoader`, the letter `b` in an einsum or einops pattern, a classification loss that follows, or a size
+contract, a `DataLoader`, the letter `b` first in an einsum or einops pattern, a classification loss that follows, or a size
 named `B`, `batch_size` or the like. A softmax is left alone when the code goes on to sum over that axis, as attention
 pooling does, or when two axes have the batch's size, as in a contrastive loss.
 
@@ -60,10 +60,22 @@ from tensortrail.syntax.locating import locate
 from tensortrail.values.trails import Step
 
 
+def batch_evidence(event: Softmax) -> Step | None:
+    """That the normalised axis is the batch, and by mistake."""
+    if not event.axis or not event.tensor:
+        return None
+    axis, shape = event.axis, event.tensor.shape
+    # Two batch axes make a table of pairs, a later sum makes the result a weighting, and so does normalising both ways.
+    if shape.count(axis.size) > 1 or axis.is_summed_later or axis.has_other_softmax:
+        return None
+    is_one_a_sample = sum(extent != 1 for extent in shape) < 2  # which is normalised across them on purpose
+    return (None if is_one_a_sample else axis.called_batch) or axis.scored_as_batch
+
+
 def findings(scene: Scene) -> Iterator[Finding]:
     for group in scene.by_site(Softmax):
-        event = next((event for event in group if event.dim is not None and event.batch_evidence), None)
-        if not event or not event.batch_evidence or not scene.owns(event.site):
+        event = next((event for event in group if event.dim is not None and batch_evidence(event)), None)
+        if not event or not (evidence := batch_evidence(event)) or not scene.owns(event.site):
             continue
         located, node = locate(event.site)
         written = (
@@ -80,7 +92,7 @@ def findings(scene: Scene) -> Iterator[Finding]:
                 if dim != event.dim
             ]
         trail = [
-            event.batch_evidence,
+            evidence,
             *([Step(event.applied_at, "applies it", event.caller)] if event.applied_at else []),
         ]
         message = f"`{event.name}` over dim {event.dim} normalises across the batch: {cited(trail[0], event.site.definition.path)}"

@@ -7,6 +7,7 @@ from functools import wraps
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, TypeVar
+from unicodedata import normalize
 
 from tensortrail.syntax.masking import bracket_balance, mask
 
@@ -14,6 +15,7 @@ T = TypeVar("T")
 _CONTINUES = re.compile(r"(?:else|elif|except|finally)\b|[)\]}]")
 _NEVER_IN_BRACKETS = re.compile(r"(?:def|class|import|async\s+def)\s|@[^\W\d].*\s+(?:@|def\s|class\s|async\s)")
 _HEADER = re.compile(r"^[ \t\f]*(def|class|async\s+def)\s+(\w+)", re.MULTILINE)
+_WORD = re.compile(r"[^\W\d]\w*|\*")
 _HEADER_TOKEN = re.compile(r"[()\[\]{}:]")
 _FIRST_BODY_LINE = re.compile(r"[ \t]*\n(?:[ \t\f]*\n)*\f*([ \t]+)")
 
@@ -47,6 +49,12 @@ def per_definition(compute: Callable[[Definition], T]) -> Callable[[Definition],
         return result
 
     return remembered
+
+
+@per_definition
+def words_in(definition: Definition) -> frozenset[str]:
+    """Its tokens that could be names, and `*`. They tell what need not be parsed, and what unparsed code may touch."""
+    return frozenset(_WORD.findall(normalize("NFKC", definition.code)))
 
 
 def split_definitions(path: Path, text: str, earlier: list[Definition] | None = None) -> list[Definition]:

@@ -1,7 +1,8 @@
 """The small language that the interpreter runs. A node's `id` is its ordinal within its definition."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+import typing
+from dataclasses import dataclass
+from types import EllipsisType
 
 
 @dataclass(slots=True, eq=False)
@@ -11,7 +12,7 @@ class Node:
 
 @dataclass(slots=True, eq=False)
 class Literal(Node):
-    value: object
+    value: bool | int | float | str | EllipsisType | None
 
 
 @dataclass(slots=True, eq=False)
@@ -157,6 +158,13 @@ class Assign(Node):
 
 
 @dataclass(slots=True, eq=False)
+class Declare(Node):
+    """An annotated name, which in a class is a field."""
+
+    name: str
+
+
+@dataclass(slots=True, eq=False)
 class AugmentedAssign(Node):
     operator: str
     target: Node
@@ -175,7 +183,7 @@ class Return(Node):
 
 @dataclass(slots=True, eq=False)
 class Jump(Node):
-    kind: str  # "raise", "break" or "continue"
+    kind: typing.Literal["raise", "break", "continue"]
 
 
 @dataclass(slots=True, eq=False)
@@ -215,6 +223,7 @@ class Import(Node):
     module: str
     level: int
     member: str | None
+    dotted: str = ""  # all of `import a.b`, which binds only `a`
 
 
 @dataclass(slots=True, eq=False)
@@ -228,54 +237,3 @@ class Outer(Node):
 @dataclass(slots=True, eq=False)
 class Delete(Node):
     target: Node
-
-
-def children(node: Node) -> Iterator[Node]:
-    for field in fields(node):
-        yield from _nodes_in(getattr(node, field.name))
-
-
-def _nodes_in(part: object) -> Iterator[Node]:
-    if isinstance(part, Node):
-        yield part
-    elif isinstance(part, (list, tuple)):
-        for item in part:
-            yield from _nodes_in(item)
-
-
-def walk(node: Node) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        yield (node := pending.pop())
-        pending += children(node)
-
-
-def blocks(node: Node) -> list[list[Node]]:
-    """The runs of statements directly within a node."""
-    if isinstance(node, Try):
-        return [node.body, *(body for _, body in node.handlers), node.orelse, node.final]
-    if isinstance(node, (If, Loop)):
-        return [node.body, node.orelse]
-    return [node.body] if isinstance(node, (With, Function, Class)) else []
-
-
-def names_assigned(target: Node) -> list[str]:
-    if isinstance(target, Display):
-        return [name for item in target.items for name in names_assigned(item)]
-    if isinstance(target, Starred):
-        return names_assigned(target.value)
-    return [target.name] if isinstance(target, Name) else []
-
-
-def names_bound(node: Node) -> list[str]:
-    """Those that this very node sets or deletes."""
-    if isinstance(node, Import):
-        return [node.name]
-    targets: list[Node | None] = []
-    if isinstance(node, Assign):
-        targets += node.targets
-    elif isinstance(node, With):
-        targets += [target for _, target in node.items]
-    elif isinstance(node, (AugmentedAssign, Walrus, Loop, Delete)):
-        targets.append(node.target)
-    return [name for target in targets if target for name in names_assigned(target)]

@@ -7,8 +7,9 @@ from unicodedata import normalize
 import libcst as cst
 
 from tensortrail.syntax import ir
+from tensortrail.syntax.facts import Facts
 
-_CONSTANTS = {"None": None, "True": True, "False": False}
+_CONSTANTS: dict[str, bool | None] = {"None": None, "True": True, "False": False}
 _OPERATORS = {
     "Add": "add", "Subtract": "sub", "Multiply": "mul", "Divide": "truediv", "FloorDivide": "floordiv",
     "Modulo": "mod", "Power": "pow", "MatrixMultiply": "matmul", "LeftShift": "lshift", "RightShift": "rshift",
@@ -24,6 +25,7 @@ class Lowering:
 
     def __init__(self) -> None:
         self.nodes: list[cst.CSTNode] = []
+        self.facts = Facts()
         self._yields = False
 
     def _id(self, node: cst.CSTNode) -> int:
@@ -53,7 +55,9 @@ class Lowering:
         name = node.value
         if name in _CONSTANTS:
             return ir.Literal(self._id(node), _CONSTANTS[name])
-        return ir.Name(self._id(node), name if name.isascii() else normalize("NFKC", name))
+        name = name if name.isascii() else normalize("NFKC", name)
+        self.facts.names.add(name)
+        return ir.Name(self._id(node), name)
 
     def _integer(self, node: cst.Integer) -> ir.Node:
         return ir.Literal(self._id(node), int(node.value, 0)) if len(node.value) < 16 else ir.Opaque(self._id(node))
@@ -77,10 +81,12 @@ class Lowering:
         return ir.Formatted(self._id(node), parts)
 
     def _attribute(self, node: cst.Attribute) -> ir.Node:
+        self.facts.names.add(node.attr.value)
         return ir.Attribute(self._id(node), self.expression(node.value), node.attr.value)
 
     def _call(self, node: cst.Call) -> ir.Node:
         call = ir.Call(self._id(node), self.expression(node.func), [], [])
+        self.facts.note_call(call.callee)
         for argument in node.args:
             value = self.expression(argument.value)
             if argument.keyword or argument.star == "**":
@@ -217,16 +223,24 @@ class Lowering:
 
     def _assign(self, node: cst.Assign) -> list[ir.Node]:
         targets = [self.expression(target.target) for target in node.targets]
-        return [ir.Assign(self._id(node), targets, self.expression(node.value))]
+        return [self._assignment(node, targets, node.value)]
+
+    def _assignment(self, node: cst.CSTNode, targets: list[ir.Node], value: cst.CSTNode) -> ir.Node:
+        assignment = ir.Assign(self._id(node), targets, self.expression(value))
+        for target in targets:
+            self.facts.note_target(target, assignment.value)
+        return assignment
 
     def _annotated(self, node: cst.AnnAssign) -> list[ir.Node]:
-        if node.value is None:
-            return []
-        return [ir.Assign(self._id(node), [self.expression(node.target)], self.expression(node.value))]
+        target = self.expression(node.target)
+        declared: list[ir.Node] = [ir.Declare(self._id(node), target.name)] if isinstance(target, ir.Name) else []
+        return [*declared, self._assignment(node, [target], node.value)] if node.value else declared
 
     def _augmented(self, node: cst.AugAssign) -> list[ir.Node]:
         operator = _OPERATORS[type(node.operator).__name__.removesuffix("Assign")]
-        return [ir.AugmentedAssign(self._id(node), operator, self.expression(node.target), self.expression(node.value))]
+        update = ir.AugmentedAssign(self._id(node), operator, self.expression(node.target), self.expression(node.value))
+        self.facts.note_target(update.target, update.value)
+        return [update]
 
     def _evaluate(self, node: cst.Expr) -> list[ir.Node]:
         if isinstance(node.value, cst.SimpleString):
@@ -237,7 +251,9 @@ class Lowering:
         return [ir.Return(self._id(node), self._optional(node.value))]
 
     def _jump(self, node: cst.Raise | cst.Break | cst.Continue) -> list[ir.Node]:
-        return [ir.Jump(self._id(node), type(node).__name__.lower())]
+        if isinstance(node, cst.Raise):
+            return [ir.Jump(self._id(node), "raise")]
+        return [ir.Jump(self._id(node), "break" if isinstance(node, cst.Break) else "continue")]
 
     def _assert(self, node: cst.Assert) -> list[ir.Node]:
         return [ir.If(self._id(node), self.expression(node.test), [], [ir.Jump(self._id(node), "raise")])]
@@ -283,11 +299,12 @@ class Lowering:
         for alias in node.names:
             module = _dotted(alias.name)
             name = _dotted(alias.asname.name) if alias.asname else (module := module.partition(".")[0])
-            imports.append(ir.Import(self._id(alias), name, module, 0, None))
+            imports.append(ir.Import(self._id(alias), name, module, 0, None, _dotted(alias.name)))
         return imports
 
     def _import_from(self, node: cst.ImportFrom) -> list[ir.Node]:
         module, level = _dotted(node.module), len(node.relative)
+        self.facts.names.update(() if isinstance(node.names, cst.ImportStar) else (_dotted(a.name) for a in node.names))
         if isinstance(node.names, cst.ImportStar):
             return [ir.Import(self._id(node), "*", module, level, "*")]
         return [
@@ -296,7 +313,9 @@ class Lowering:
         ]
 
     def _outer(self, node: cst.Global | cst.Nonlocal) -> list[ir.Node]:
-        return [ir.Outer(self._id(node), [item.name.value for item in node.names], isinstance(node, cst.Global))]
+        names = [item.name.value for item in node.names]
+        self.facts.outer_names.update(names)
+        return [ir.Outer(self._id(node), names, isinstance(node, cst.Global))]
 
     def _delete(self, node: cst.Del) -> list[ir.Node]:
         return [ir.Delete(self._id(node), self.expression(node.target))]

@@ -6,8 +6,9 @@ from weakref import WeakValueDictionary
 
 from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition, per_definition
+from tensortrail.syntax.facts import Facts
 from tensortrail.syntax.limits import past_limit, without_tables
-from tensortrail.syntax.recovery import is_plainly_valid, repair
+from tensortrail.syntax.recovery import repair
 
 if TYPE_CHECKING:
     import libcst as cst
@@ -25,6 +26,8 @@ class Problem:
 @dataclass(frozen=True)
 class Lowered:
     body: list[ir.Node]
+    facts: Facts
+    size: int  # in nodes
     problem: Problem | None
 
 
@@ -38,34 +41,22 @@ class Tree:
     wrapped: bool
     problem: Problem | None
 
-    def lower(self) -> "tuple[list[ir.Node], list[cst.CSTNode]]":
+    def lower(self) -> "tuple[Lowered, list[cst.CSTNode]]":
         from tensortrail.syntax.lowering import Lowering
 
         lowering = Lowering()
         body = lowering.block(self.module.body) if self.module else []
         if self.wrapped and body and isinstance(body[0], ir.If):
             body = body[0].body
-        return body, lowering.nodes
+        return Lowered(body, lowering.facts, len(lowering.nodes), self.problem), lowering.nodes
 
 
 @per_definition
 def lowered(definition: Definition) -> Lowered:
     found = _BY_TEXT.get(definition.text)
     if found is None:
-        tree = parse(definition.text, definition.code, definition.kind)
-        found = _BY_TEXT[definition.text] = Lowered(tree.lower()[0], tree.problem)
+        found = _BY_TEXT[definition.text] = parse(definition.text, definition.code, definition.kind).lower()[0]
     return found
-
-
-@per_definition
-def syntax_problem(definition: Definition) -> Problem | None:
-    """For a definition that was not parsed anyway."""
-    code = definition.code
-    return (
-        None
-        if is_plainly_valid(_as_module(code, definition.kind)) and not past_limit(code)
-        else lowered(definition).problem
-    )
 
 
 def parse(text: str, code: str, kind: str) -> Tree:
@@ -91,9 +82,7 @@ def _as_module(text: str, kind: str) -> str:
 def _parse(source: str) -> "cst.Module | None":
     import libcst as cst
 
-    # Every node checks itself when it is made, which is a third of a parse. We make none but the parser's.
-    cst.CSTNode.__post_init__ = tuple  # type: ignore[assignment,method-assign]
     try:
         return cst.parse_module(source)
-    except (cst.ParserSyntaxError, cst.CSTLogicError, UnicodeError):
+    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError):
         return None

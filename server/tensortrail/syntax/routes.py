@@ -1,6 +1,6 @@
 """What the shape of the code alone proves: that one place always leads to another, or that a name is set there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,6 +8,7 @@ from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition
 from tensortrail.syntax.parsing import lowered
 from tensortrail.syntax.sites import Site
+from tensortrail.syntax.walking import blocks, children, names_assigned, names_bound, own_nodes
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ class Outline:
         if shared == len(first) or first[shared] not in block or second[shared] not in block:
             return False
         passed = block[block.index(first[shared]) : block.index(second[shared]) + 1]
-        exits = (node for statement in passed for node in _own_nodes(statement) if isinstance(node, _EXITS))
+        exits = (node for statement in passed for node in own_nodes(statement) if isinstance(node, _EXITS))
         return (
             bool(passed)
             and not any(isinstance(node, (ir.Loop, ir.Try, ir.Comprehension, ir.Function)) for node in first[shared:])
@@ -53,7 +54,7 @@ class Outline:
         if not scopes:
             return site.definition in self.definitions
         inner = scopes[-1]
-        declared = (node for statement in inner.body for node in _own_nodes(statement) if isinstance(node, ir.Outer))
+        declared = (node for statement in inner.body for node in own_nodes(statement) if isinstance(node, ir.Outer))
         return (
             any(parameter.name == name for parameter in getattr(inner, "parameters", ()))
             or any(_may_bind(name, statement) for statement in inner.body)
@@ -73,20 +74,13 @@ def _route(site: Site) -> list[ir.Node]:
     def search(node: ir.Node) -> list[ir.Node]:
         if node.id == site.node:
             return [node]
-        return next(([node, *found] for child in ir.children(node) if (found := search(child))), [])
+        return next(([node, *found] for child in children(node) if (found := search(child))), [])
 
     return next(filter(None, map(search, lowered(site.definition).body)), [])
 
 
 def _block_holding(outer: ir.Node, inner: ir.Node) -> list[ir.Node]:
-    return next((block for block in ir.blocks(outer) if inner in block), [])
-
-
-def _own_nodes(node: ir.Node) -> Iterator[ir.Node]:
-    """Not those of inner functions."""
-    yield node
-    for child in () if isinstance(node, ir.Function) else ir.children(node):
-        yield from _own_nodes(child)
+    return next((block for block in blocks(outer) if inner in block), [])
 
 
 def _always_runs(outer: ir.Node, inner: ir.Node) -> bool:
@@ -107,13 +101,13 @@ def _bound_within(name: str, outer: ir.Node, inner: ir.Node) -> bool | None:
         return verdict
     if isinstance(outer, ir.Comprehension):
         targets = (target for target, _, _ in outer.clauses)
-        return inner is outer.element if any(name in ir.names_assigned(target) for target in targets) else None
+        return False if any(name in names_assigned(target) for target in targets) else None
     if isinstance(outer, ir.Function) and any(parameter.name == name for parameter in outer.parameters):
         return True
-    if isinstance(outer, ir.Loop) and outer.target and inner in outer.body and name in ir.names_assigned(outer.target):
+    if isinstance(outer, ir.Loop) and outer.target and inner in outer.body and name in names_assigned(outer.target):
         return True
     if isinstance(outer, (ir.Function, ir.Loop, ir.Try)):
-        return False if any(_may_bind(name, child) for child in ir.children(outer)) else None
+        return False if any(_may_bind(name, child) for child in children(outer)) else None
     return None
 
 
@@ -135,4 +129,4 @@ def _leaves(block: Sequence[ir.Node]) -> bool:
 
 
 def _may_bind(name: str, node: ir.Node) -> bool:
-    return any(name in ir.names_bound(inner) for inner in _own_nodes(node))
+    return any(name in names_bound(inner) for inner in own_nodes(node))

@@ -1,21 +1,34 @@
 """Makes one value of the values that several branches give."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from tensortrail.values.conditions import ALWAYS, HANDLES_OTHER_TYPES, AnyOf, Guard
 from tensortrail.values.layouts import Axis, memory_order
-from tensortrail.values.memory import Copy, Foreign, lose_copies
+from tensortrail.values.memory import Copy, Foreign, held, lose_copies
 from tensortrail.values.objects import Choice, Items, Many
-from tensortrail.values.places import MOVABLE, Device, Where
+from tensortrail.values.places import MOVABLE, PARTICULAR, Device, Where
 from tensortrail.values.ranks import Run
 from tensortrail.values.sizes import SIZE_TYPES, Product, Size, is_number
 from tensortrail.values.tensors import NUMPY, UNCLEAR_LAYOUT, Tensor
-from tensortrail.values.unknown import Unknown, Value, number, one_or_more, unclear
+from tensortrail.values.unknown import (
+    Alternatives,
+    Blur,
+    Comparison,
+    Origin,
+    Unknown,
+    as_number,
+    number,
+    one_or_more,
+    put_off_in,
+    unclear,
+)
+from tensortrail.values.value import ABSENT, Value
 
 MOST_OPTIONS = 4
 _LONGEST_GUARD = 32
 _MOST_STORAGES = 8
-_APART = object()
+_APART: Final = ABSENT  # two values that do not merge
 _SYMBOLIC = MOVABLE | {Where.ARGUMENT}
 _OFF_HOST = _SYMBOLIC | {Where.UNKNOWN}
 
@@ -54,7 +67,7 @@ def _most_telling(options: list[Option]) -> list[Option]:
     counts: dict[object, int] = {}
     ranked = []
     for index, (_, value) in enumerate(options):
-        kind = (value.trail is None, value.device.where) if isinstance(value, Tensor) else type(value)
+        kind = (value.is_strided, value.device.where) if isinstance(value, Tensor) else type(value)
         counts[kind] = counts.get(kind, 0) + 1
         ranked.append((isinstance(value, Unknown), counts[kind], -_interest(value), index))
     best_first = [options[entry[-1]] for entry in sorted(ranked)]
@@ -64,7 +77,10 @@ def _most_telling(options: list[Option]) -> list[Option]:
 def blurred(value: Value) -> Unknown:
     """What stands for a value that there is no room for."""
     lose_copies(value)
-    return unclear()
+    has_tensors = any(
+        isinstance(inner, Tensor) and (inner.is_strided or inner.device.where is Where.HOST) for inner in held(value)
+    )
+    return Blur(Origin(unclear_layout=True)) if has_tensors else unclear()
 
 
 def any_of(values: Sequence[Value]) -> Value:
@@ -84,9 +100,7 @@ def element_of(items: Items) -> Value:
 
 def _interest(value: Value) -> int:
     if isinstance(value, Tensor):
-        return (
-            1 + 2 * (value.trail is not None or value.device.where is Where.HOST) - bool(value.doubts & UNCLEAR_LAYOUT)
-        )
+        return 1 + 2 * (value.is_strided or value.device.where is Where.HOST) - bool(value.doubts & UNCLEAR_LAYOUT)
     return 0 if isinstance(value, Unknown) else 2
 
 
@@ -105,7 +119,7 @@ def _add(kept: list[Option], guard: Guard, value: Value) -> None:
 
 def _is_harmless(value: Value) -> bool:
     if isinstance(value, Tensor):
-        return value.trail is None and value.device.where in _OFF_HOST
+        return not value.is_strided and value.device.where in _OFF_HOST
     return isinstance(value, (*SIZE_TYPES, tuple)) and not isinstance(value, bool)
 
 
@@ -139,17 +153,23 @@ def _merge(first: Option, second: Option) -> Value:
     if isinstance(left, tuple):
         return merge_items(first[0], left, second[0], right) if isinstance(right, tuple) else _APART
     if _is_bare(left) and _is_bare(right):
-        merged = Unknown()
-        merged.via = getattr(left, "via", ()) or getattr(right, "via", ())
-        merged.is_number = all(isinstance(side, SIZE_TYPES) and is_number(side) for side in (left, right))
-        sides = [side for side in (left, right) if isinstance(side, SIZE_TYPES)]
-        merged.options = tuple(dict.fromkeys(o for side in sides for o in getattr(side, "options", ()) or (side,)))[
-            :MOST_OPTIONS
-        ]
-        merged.may_be_one = any(map(_may_be_one, (left, right)))
-        merged.unclear_layout = any(getattr(side, "unclear_layout", False) for side in (left, right))
-        return merged
+        return _merge_bare(left, right)
     return _merge_unknowns(left, right) if isinstance(left, Unknown) and isinstance(right, Unknown) else _APART
+
+
+def _merge_bare(left: Value, right: Value) -> Unknown:
+    sides = [side for side in (left, right) if isinstance(side, SIZE_TYPES)]
+    origins = [side.origin for side in sides if isinstance(side, Unknown)]
+    options = dict.fromkeys(
+        o for side in sides for o in (side.options if isinstance(side, Alternatives) else ()) or (side,)
+    )
+    via = next((origin.via for origin in origins if origin.via), ())
+    merged = Alternatives(
+        Origin(None, any(o.unclear_layout for o in origins), None, via, None, put_off_in(sides)),
+        tuple(options)[:MOST_OPTIONS],
+        any(map(_may_be_one, sides)),
+    )
+    return as_number(merged) if len(sides) == 2 and all(map(is_number, sides)) else merged
 
 
 def _may_be_one(size: Value) -> bool:
@@ -158,18 +178,21 @@ def _may_be_one(size: Value) -> bool:
 
 def _is_bare(value: Value) -> bool:
     if isinstance(value, Unknown):
-        return value.is_number or (value.device is None and value.tensor is None and not value.is_tensor)
+        return value.is_number or not (
+            value.device or value.tensor or value.is_tensor or value.origin.within or type(value) is Blur
+        )
     return type(value) in (int, float, Product)
 
 
 def _merge_unknowns(left: Unknown, right: Unknown) -> Value:
-    if left.tensor or right.tensor or left.truth or right.truth:
+    if left.tensor or right.tensor or isinstance(left, (Comparison, Blur)) or isinstance(right, (Comparison, Blur)):
         return _APART
     if not _same_device(left.device or right.device, right.device or left.device):
         return _APART
-    merged = (left if left.device else right).like()
-    merged.unclear_layout = left.unclear_layout or right.unclear_layout
-    return merged
+    if (placed := left.device or right.device) and placed.where in PARTICULAR and not (left.device and right.device):
+        return _APART
+    origin = (left if left.device or left.origin.within else right).like().origin
+    return Unknown(origin._replace(unclear_layout=left.origin.unclear_layout or right.origin.unclear_layout))
 
 
 def _same_device(left: Device | None, right: Device | None) -> bool:

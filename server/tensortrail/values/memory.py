@@ -1,13 +1,24 @@
 """The memory behind tensors. A plain `object()` stands for a block that an operator was seen to allocate."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from tensortrail.values.objects import Bound, Choice, DictValue, Fields, ListValue, Many, Method
+from tensortrail.values.objects import Bound, Choice, DictValue, Fields, Instance, ListValue, Many, Method
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Value
+from tensortrail.values.unknown import Unknown
+from tensortrail.values.value import Value
 
-_DEEPEST = 6
+_CONTENTS: dict[type, Callable[[Any], Iterable[Value]]] = {
+    tuple: lambda items: items,
+    Choice: lambda choice: [option for _, option in choice.options],
+    ListValue: lambda value: value.store.values(),
+    DictValue: lambda value: value.store.values(),
+    Fields: lambda fields: fields.items,
+    Many: lambda many: (many.element,),
+    Method: lambda method: (method.receiver,),
+    Bound: lambda bound: (bound.callee, *bound.arguments, *(bound.keywords or {}).values()),
+}
 
 
 @dataclass(slots=True, eq=False)
@@ -16,6 +27,7 @@ class Foreign:
 
     via: tuple[str, ...] = ()  # the names of the calls and attributes that gave it
     is_tensor: bool = True  # False while the value is only taken for one
+    within: Instance | None = None  # the module whose parameter it is
 
 
 @dataclass(slots=True, eq=False)
@@ -30,27 +42,29 @@ class Copy:
     exports: set[str] = field(default_factory=set)  # the functions that return it, and the globals that hold it
 
 
-def held(value: Value, depth: int = 0) -> Iterator[Value]:
+def held(value: Value) -> list[Value]:
     """The value, or all that can be got from it if it is a container, a choice or a bound method."""
-    if isinstance(value, Choice):
-        inner = [option for _, option in value.options]
-    elif isinstance(value, (ListValue, DictValue)):
-        inner = list(value.store.values())
-    elif isinstance(value, tuple):
-        inner = list(value)
-    elif isinstance(value, Fields):
-        inner = list(value.items)
-    elif isinstance(value, Many):
-        inner = [value.element]
-    elif isinstance(value, Method):
-        inner = [value.receiver]
-    elif isinstance(value, Bound):
-        inner = [*value.arguments, *(value.keywords or {}).values()]
-    else:
-        yield value
-        return
-    for item in inner if depth < _DEEPEST else ():
-        yield from held(item, depth + 1)
+    if type(value) not in _CONTENTS:
+        return [value]
+    found: list[Value] = []
+    pending, opened = [value], set()
+    for item in pending:
+        if (contents := _CONTENTS.get(type(item))) is None:
+            found.append(item)
+        elif id(item) not in opened:
+            opened.add(id(item))
+            pending += contents(item)
+    return found
+
+
+def unproven(tensor: Tensor) -> list[Foreign]:
+    """The memory of those of its sources that are only taken for tensors."""
+    return [storage for storage in tensor.storages if isinstance(storage, Foreign) and not storage.is_tensor]
+
+
+def with_own_memory(value: Value) -> Value:
+    """The same, but not to be confused with other tensors that share its memory."""
+    return replace(value, storages=(object(), *value.storages)) if isinstance(value, Tensor) else value
 
 
 def copies_in(value: Value) -> list[Copy]:
@@ -61,3 +75,11 @@ def copies_in(value: Value) -> list[Copy]:
 def lose_copies(value: Value) -> None:
     for copy in copies_in(value):
         copy.is_lost = True
+
+
+def memory_of(value: Unknown) -> Foreign:
+    """The same before and after it is first used as a tensor."""
+    memory = value.evidence.get(Foreign)
+    if not isinstance(memory, Foreign):
+        memory = value.evidence[Foreign] = Foreign(value.origin.via, within=value.origin.within)
+    return memory

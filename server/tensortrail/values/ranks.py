@@ -9,23 +9,23 @@ from tensortrail.values.unknown import number
 class OpenShape:
     """The shape of one unknown tensor. Its sizes get symbols as the code asks for them, from either end."""
 
-    __slots__ = ("_runs", "_sizes", "has_axes")
+    __slots__ = ("_runs", "has_axes", "sizes")
 
     def __init__(self, has_axes: bool = False, leading: "Sequence[Extent]" = ()) -> None:
         self.has_axes = has_axes  # it is not 0-dim
-        self._sizes: dict[int, Size] = dict(enumerate(map(amount, leading))) if leading else {}
+        self.sizes: dict[int, Size] = dict(enumerate(map(amount, leading))) if leading else {}
         self._runs: dict[tuple[int, int], Run] = {}
 
     def size(self, index: int) -> Size:
-        if index not in self._sizes:
-            self._sizes[index] = number()
-        return self._sizes[index]
+        if index not in self.sizes:
+            self.sizes[index] = number()
+        return self.sizes[index]
 
     def size_given(self, rank: int, index: int) -> Size:
-        return self._sizes.get(index) or self._sizes.get(index - rank) or self.size(index)
+        return self.sizes.get(index) or self.sizes.get(index - rank) or self.size(index)
 
     def owns(self, symbol: Size) -> bool:
-        return symbol in self._sizes.values()
+        return symbol in self.sizes.values()
 
     def run(self, start: int = 0, end: int = 0) -> "Run":
         if (start, end) not in self._runs:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import gcd
 
-from tensortrail.values.unknown import Unknown, number
+from tensortrail.values.unknown import ANYWHERE, Alternatives, Origin, Sum, Unknown, as_number, number
 
 Powers = tuple[tuple[Unknown, int], ...]
 
@@ -99,7 +99,8 @@ def are_alike(left: Size, right: Size) -> bool:
 def resolved(size: Size, wanted: set[Unknown]) -> Size:
     """Where branches gave a symbol several values, takes the one made of `wanted` symbols."""
     for symbol, exponent in factors(size)[2]:
-        fitting = [option for option in symbol.options if symbols(option) and wanted.issuperset(symbols(option))]
+        options = symbol.options if isinstance(symbol, Alternatives) else ()
+        fitting = [option for option in options if symbols(option) and wanted.issuperset(symbols(option))]
         if exponent == 1 and symbol not in wanted and len(fitting) == 1:
             size = times(over(size, symbol), fitting[0])
     return size
@@ -131,16 +132,17 @@ class Arithmetic:
     def __init__(self) -> None:
         self._symbols: dict[object, Unknown] = {}
 
-    def symbol(self, *expression: object) -> Unknown:
+    def symbol(self, *expression: object, origin: Origin = ANYWHERE) -> Unknown:
         found = self._symbols.get(expression)
         if found is None:
-            found = self._symbols[expression] = Unknown()
+            found = self._symbols[expression] = Unknown(origin)
         return found
 
+    def remembered(self, expression: tuple[object, ...], symbol: Unknown) -> Unknown:
+        return self._symbols.setdefault(expression, symbol)
+
     def number(self, *expression: object) -> Unknown:
-        found = self.symbol(*expression)
-        found.is_number = True
-        return found
+        return as_number(self.symbol(*expression))
 
     def plus(self, left: Size, right: Size) -> Size:
         if left == 0 or right == 0:
@@ -149,17 +151,17 @@ class Arithmetic:
         if left_powers == right_powers:
             return _build(a * d + c * b, b * d, left_powers)
         for total, other in ((left, right), (right, left)):
-            if isinstance(total, Unknown) and total.terms:
+            if isinstance(total, Sum):
                 for term, rest in (total.terms, total.terms[::-1]):
                     if factors(term)[2] == factors(other)[2]:
                         return self.plus(rest, self.plus(term, other))
-        symbol = self.symbol("+", frozenset((left, right)))
-        symbol.terms = left, right
-        symbol.is_number = symbol.is_number or (is_number(left) and is_number(right))
-        return symbol
+        key = "+", frozenset((left, right))
+        if key not in self._symbols:
+            self._symbols[key] = Sum(origin_of(left, right), terms=(left, right))
+        return as_number(self._symbols[key]) if is_number(left) and is_number(right) else self._symbols[key]
 
     def minus(self, left: Size, right: Size) -> Size:
-        if isinstance(right, Unknown) and right.terms and left in right.terms:
+        if isinstance(right, Sum) and left in right.terms:
             return times(-1, right.terms[right.terms[0] == left])
         return self.plus(left, times(-1, right))
 
@@ -167,6 +169,15 @@ class Arithmetic:
         if isinstance(left, int) and isinstance(right, int) and right:
             return left // right
         return over(left, right)
+
+
+def origin_of(*sizes: Size) -> Origin:
+    """That of a value computed from these, some of which may be tensors."""
+    sources = [symbol for size in sizes for symbol in symbols(size) if not symbol.is_number]
+    if not sources:
+        return ANYWHERE
+    device = next((source.device for source in sources if source.device), None)
+    return Origin(device, any(source.origin.unclear_layout for source in sources), sources[0].origin.supply)
 
 
 def is_number(size: Size) -> bool:
@@ -178,7 +189,7 @@ def show(size: Size, depth: int = 0) -> str:
     if isinstance(size, int):
         return str(size)
     if isinstance(size, Unknown):
-        if size.name or not size.terms or depth > 1:
+        if size.name or not isinstance(size, Sum) or depth > 1:
             return size.name or "?"
         text = " + ".join(show(term, depth + 1) for term in size.terms).replace("+ -", "- ")
         return "?" if "?" in text else f"({text})" if depth else text

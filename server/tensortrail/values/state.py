@@ -6,12 +6,13 @@ from typing import TypeVar
 from tensortrail.values.conditions import ALWAYS, AnyOf, Guard, Test, Truth
 from tensortrail.values.joining import Option, element_of, join, only_if
 from tensortrail.values.memory import lose_copies
-from tensortrail.values.objects import ITEMS, Choice, Fields, Items, ListValue, Many, Store
+from tensortrail.values.objects import ITEMS, Choice, Fields, Items, ListValue, Many
 from tensortrail.values.ranks import OpenShape
-from tensortrail.values.unknown import Value, unclear
+from tensortrail.values.stores import Evidence, Proofs, Store
+from tensortrail.values.unknown import Sign, Unknown, unclear
+from tensortrail.values.value import ABSENT, Value
 
 T = TypeVar("T")
-ABSENT = object()
 Changes = dict[tuple[int, object], tuple[Store, Value]]
 _MOST_COMBINATIONS = 8
 
@@ -19,19 +20,20 @@ _MOST_COMBINATIONS = 8
 class State:
     def __init__(self) -> None:
         self.path: dict[object, object] = {}  # in the order assumed
-        self.innermost: Guard = ALWAYS  # the condition of the nearest branch
+        self.enclosing: Guard = ALWAYS  # the conditions of the branches that it is in
         self.clock = 0
         self.branch_began = 0
         self.journal: Changes = {}  # old values of what the current branch overwrote
-        self.ranks = self.new_store()  # OpenShape -> (rank, whether it is a guess)
-        self.proofs = self.new_store()  # memory that is surely a tensor's, and pairs of devices that are surely one
+        self.signs = Evidence()  # those that concern no one value
+        self.ranks = Proofs()  # OpenShape -> (rank, whether it is a guess)
+        self.proofs = Proofs()  # memory that is surely a tensor's, and pairs of devices that are surely one
 
     def new_store(self) -> Store:
         store = Store()
         store.born = self.clock if self.branch_began else 0  # outside any branch it is as old as can be
         return store
 
-    def new_list(self, items: Items) -> ListValue:
+    def new_list(self, items: Value) -> ListValue:
         made = ListValue(self.new_store())
         made.store[ITEMS] = items
         return made
@@ -44,6 +46,14 @@ class State:
         if store.born < self.branch_began and (id(store), key) not in self.journal:
             self.journal[id(store), key] = store, store.get(key, ABSENT)
         store[key] = value
+
+    def note(self, value: Unknown, sign: Sign, detail: Value = True) -> None:
+        if value.evidence.get(sign) is not detail:
+            self.write(value.evidence, sign, detail)
+
+    def known_rank(self, shape: OpenShape) -> tuple[int, bool] | None:
+        """With whether it is a guess."""
+        return self.ranks.get(shape)  # type: ignore[return-value]
 
     def prove(self, fact: object) -> None:
         if not self.proofs.get(fact):
@@ -103,11 +113,11 @@ class State:
         return frozenset(list(self.path.items())[mark:]) if len(self.path) > mark else ALWAYS
 
     def under(self, guard: Guard, action: Callable[[], T]) -> T:
-        mark, outer = len(self.path), self.innermost
+        mark, outer = len(self.path), self.enclosing
         self.assume(guard)
-        self.innermost = guard
+        self.enclosing = outer | guard
         result = action()
-        self.innermost = outer
+        self.enclosing = outer
         self.forget_after(mark)
         return result
 
@@ -188,9 +198,9 @@ class State:
 
     def attempt(self, guard: Guard, action: Callable[[], T]) -> tuple[T, Guard, Changes]:
         """Runs one arm and undoes it. Gives its result, all that it assumed, and what it wrote."""
-        outer = self.journal, self.branch_began, self.innermost
+        outer = self.journal, self.branch_began, self.enclosing
         mark = len(self.path)
-        self.journal, self.branch_began, self.innermost = {}, self.tick(), guard
+        self.journal, self.branch_began, self.enclosing = {}, self.tick(), self.enclosing | guard
         self.assume(guard)
         for atom, holds in guard:
             if holds and type(atom) is tuple and type(atom[0]) is OpenShape:
@@ -205,7 +215,7 @@ class State:
                 store[slot[1]] = old
         assumed = self.assumed_since(mark)
         self.forget_after(mark)
-        self.journal, self.branch_began, self.innermost = outer
+        self.journal, self.branch_began, self.enclosing = outer
         return result, assumed, changes
 
     def merge(self, arms: Sequence[tuple[Guard, Changes]]) -> None:
@@ -215,7 +225,10 @@ class State:
             store, key = slots[slot], slot[1]
             old = store.get(key, ABSENT)
             options = [(guard, changes[slot][1] if slot in changes else old) for guard, changes in arms]
-            if store is self.ranks or store is self.proofs:
+            if type(store) is Evidence:
+                self.write(store, key, next(changes[slot][1] for _, changes in reversed(arms) if slot in changes))
+                continue
+            if type(store) is Proofs:
                 if all(value == options[0][1] for _, value in options):
                     self.write(store, key, options[0][1])
                 continue
@@ -226,9 +239,9 @@ class State:
 
     def detached(self, action: Callable[[], T], path: dict[object, object] | None = None) -> T:
         """Runs work that really happened earlier, so that no present branch applies to it or undoes it."""
-        outer = self.path, self.innermost, self.branch_began, self.journal
-        self.path, self.innermost, self.branch_began, self.journal = path or {}, ALWAYS, 0, {}
+        outer = self.path, self.enclosing, self.branch_began, self.journal
+        self.path, self.enclosing, self.branch_began, self.journal = path or {}, ALWAYS, 0, {}
         try:
             return action()
         finally:
-            self.path, self.innermost, self.branch_began, self.journal = outer
+            self.path, self.enclosing, self.branch_began, self.journal = outer

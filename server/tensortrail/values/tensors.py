@@ -14,6 +14,7 @@ UNCLEAR_LAYOUT = 2  # the axes tell the sizes only
 GUESSED_RANK = 4
 MAYBE_FOREIGN = 8  # nothing has shown it to be PyTorch's
 NUMPY = 16
+UNSURE = 32  # code that we do not see could have supplied another tensor in its place
 LAYOUT_DOUBTS = ASSUMED_LAYOUT | UNCLEAR_LAYOUT
 
 
@@ -24,6 +25,7 @@ class Supply:
     site: Site
     is_public: bool = False
     is_gradient: bool = False
+    parameter: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -64,6 +66,10 @@ class Tensor:
     def is_plain(self) -> bool:
         """Contiguous, as far as we know or assume."""
         return not self.doubts & UNCLEAR_LAYOUT and is_contiguous(self.axes)
+
+    @property
+    def is_strided(self) -> bool:
+        return not self.doubts & UNCLEAR_LAYOUT and not is_contiguous(self.axes)
 
     def with_axes(self, axes: Axes, doubts: int = 0) -> "Tensor":
         return Tensor(axes, self.doubts | doubts, self.device, self.storages, self.dtype, self.trail, self.supply)

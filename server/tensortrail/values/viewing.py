@@ -90,6 +90,18 @@ def view(axes: Axes, target: Sequence[Extent]) -> tuple[Verdict, Axes]:
     return verdict, viewed or row_major(sizes)
 
 
+def fails_for_all_sizes(axes: Axes, target: Sequence[Extent]) -> bool:
+    """Whether the view is illegal even if each unknown size is 1."""
+    if view(axes, target)[0] is not Verdict.ILLEGAL or not all(isinstance(axis.gap, int) for axis in axes):
+        return False
+
+    def least(size: Extent) -> int:
+        return size if isinstance(size, int) else 1
+
+    known = tuple(axis for axis in axes if isinstance(axis.size, int))
+    return view(known, [*map(least, target)])[0] is Verdict.ILLEGAL
+
+
 def merges_axes(axes: Axes, target: Sequence[Extent]) -> bool:
     """Whether some layout of a tensor of this shape would forbid the view."""
     real = [size for size in target if size != 1]
@@ -109,7 +121,7 @@ def merges_axes(axes: Axes, target: Sequence[Extent]) -> bool:
 
 def _excuses(axes: Axes, target: Sequence[Extent]) -> Iterator[Axes]:
     """The tensor without axes that the code suggests may be absent or of length 1."""
-    if ones := [axis.size for axis in axes if getattr(axis.size, "may_be_one", False)]:
+    if ones := [axis.size for axis in axes if isinstance(axis.size, Unknown) and axis.size.may_be_one]:
         yield tuple(axis for axis in axes if axis.size not in ones)
     wanted = {symbol for size in target for symbol in symbols(amount(size))}
     for index, axis in enumerate(axes):

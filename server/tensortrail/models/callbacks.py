@@ -2,11 +2,10 @@
 
 from tensortrail.flow import (
     calls,
-    loading,
     operators,
 )
-from tensortrail.flow.builtins import builtin
 from tensortrail.flow.machine import Machine
+from tensortrail.flow.plugs import builtin
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import row_major
 from tensortrail.values.objects import (
@@ -17,7 +16,8 @@ from tensortrail.values.objects import (
 )
 from tensortrail.values.ranks import any_axes
 from tensortrail.values.tensors import Tensor
-from tensortrail.values.unknown import Unknown, Value, unclear
+from tensortrail.values.unknown import Unknown, unclear
+from tensortrail.values.value import Value
 
 
 @builtin("torch.distributions.Normal torch.distributions.normal.Normal torch.distributions.Uniform")
@@ -61,13 +61,3 @@ def _differentiated(m: Machine, arguments: Arguments, site: Site) -> Value:
 def _differentiate(m: Machine, arguments: Arguments, site: Site) -> Value:
     _call_first(m, arguments, site)
     return unclear()
-
-
-@builtin("torch.utils.data.DataLoader torch.utils.data.dataloader.DataLoader")
-def _loader(m: Machine, arguments: Arguments, site: Site) -> Value:
-    return loading.make_loader(m, arguments, site)
-
-
-@builtin("torch.utils.data.TensorDataset")
-def _tensor_dataset(m: Machine, arguments: Arguments, site: Site) -> Value:
-    return loading.make_tensor_dataset(m, arguments, site)
