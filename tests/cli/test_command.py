@@ -122,3 +122,15 @@ def test_a_closed_pipe_ends_quietly(project):
     with project.start("--check", "--output-format", "json") as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 1)
+
+
+def test_what_was_only_partly_followed_is_counted_and_listed(project):
+    project.write({"a.py": "import torch\n\ndef halve(x):\n    return halve(x[::2]) if len(x) > 1 else x\n"})
+    for _ in range(2):  # the second time from the cache
+        result = project.check()
+        assert (result.status, result.text) == (0, "")
+        assert "1 function was only partly followed; --verbose says why." in result.errors
+    listed = project.check("--verbose", "--output-format", "json")
+    reason = "a call of `halve` was not followed: it is recursive"
+    assert listed.errors == f"a.py, line 3: halve was only partly followed: {reason}\n"
+    assert listed.text.strip() == "[]"

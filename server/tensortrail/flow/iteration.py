@@ -25,7 +25,7 @@ from tensortrail.values.objects import (
     Many,
     Scope,
 )
-from tensortrail.values.ranks import Run, any_axes
+from tensortrail.values.ranks import Run
 from tensortrail.values.tensors import UNSURE, Tensor
 from tensortrail.values.unknown import Counter, Unknown, counter, number
 from tensortrail.values.value import ABSENT, Value
@@ -46,7 +46,7 @@ def elements(m: Machine, value: Value, site: Site) -> Items:
         return indexing.rows(call, m.context.settled(value))
     if isinstance(value, Choice):
         if any(type(option) is tuple and Run in map(type, option) for _, option in value.options):
-            return (any_axes(True),)
+            return (Many(number(), value),)
         joined = m.each(value, lambda option: elements(m, option, site))
         return joined if type(joined) is tuple else m.state.items(m.state.new_list(joined)) or ()
     if isinstance(value, DictValue):

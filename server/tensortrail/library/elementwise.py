@@ -7,11 +7,11 @@ from tensortrail.library.devices import note_host_use
 from tensortrail.library.reshaping import expanded, in_format
 from tensortrail.library.table import SAME, Call, fixed, op
 from tensortrail.values import layouts
-from tensortrail.values.layouts import Axis
+from tensortrail.values.layouts import Axes, Axis
 from tensortrail.values.objects import External, Many
 from tensortrail.values.ranks import Extent, Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
-from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, LAYOUT_DOUBTS, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import Unknown, has_unclear_layout, one_or_more
 from tensortrail.values.value import Value
 
@@ -64,47 +64,61 @@ def pointwise(call: Call, operands: Sequence[Value], dtype: str | None = SAME) -
         raise Unmodelled
     first = tensors[0]
     # An unknown operand may be a tensor of any shape, and an early one decides the layout.
-    unknowns = [i for i, operand in enumerate(operands) if isinstance(operand, Unknown) and not operand.is_number]
-    leads = bool(unknowns) and unknowns[0] < operands.index(first)
-    if unknowns and (first.may_be_scalar or 1 in first.shape or len(first.axes) == 1) and len(tensors) == 1:
-        plain = first.is_plain and not any(has_unclear_layout(operands[i]) for i in unknowns)
-        result = call.unknown(ASSUMED_LAYOUT if plain else UNCLEAR_LAYOUT)
-        result.storages = (object(),)
-        if first.run_index is not None and not leads:
-            result.axes, result.supply = layouts.row_major(first.shape), first.supply
-        elif isinstance(run := result.shape[0], Run):
-            run.shape.has_axes = not first.may_be_scalar
-        return result
+    unknowns = [operand for operand in operands if isinstance(operand, Unknown) and not operand.is_number]
+    leads = bool(unknowns) and operands.index(unknowns[0]) < operands.index(first)
+    if unknowns and len(tensors) == 1 and (first.may_be_scalar or 1 in first.shape or len(first.axes) == 1):
+        return _broadcast_into_unknown(call, first, unknowns, leads)
     if dtype is SAME and any(tensor.dtype != first.dtype for tensor in tensors):
         dtype = None
     shape, aligned = (list(first.shape), [first]) if len(tensors) == 1 else broadcast(call, tensors)
-    doubts = (ASSUMED_LAYOUT if leads else 0) | (GUESSED_RANK if unknowns else 0)
+    axes, source, doubts = _result_layout(shape, tensors, aligned)
+    if unknowns:
+        doubts |= GUESSED_RANK | (ASSUMED_LAYOUT if leads else 0)
+    if first.rank is not None and Run in map(type, shape) and not layouts.is_contiguous(axes):
+        doubts |= UNCLEAR_LAYOUT
+    if leads and (not layouts.is_contiguous(axes) or has_unclear_layout(unknowns[0])):
+        doubts |= UNCLEAR_LAYOUT
+    return call.laid_out(axes, source, KEEPS_LAYOUT, dtype, doubts)
+
+
+def _broadcast_into_unknown(call: Call, small: Tensor, unknowns: Sequence[Unknown], leads: bool) -> Tensor:
+    is_plain = small.is_plain and not any(map(has_unclear_layout, unknowns))
+    result = call.unknown(ASSUMED_LAYOUT if is_plain else UNCLEAR_LAYOUT)
+    result.storages = (object(),)
+    if small.run_index is not None and not leads:
+        result.axes, result.supply = layouts.row_major(small.shape), small.supply
+    elif isinstance(run := result.shape[0], Run):
+        run.shape.has_axes = not small.may_be_scalar
+    return result
+
+
+def _result_layout(
+    shape: Sequence[Extent], tensors: Sequence[Tensor], aligned: Sequence[Tensor | None]
+) -> tuple[Axes, Tensor | None, int]:
+    """With the operand that explains it, and its doubts. Operands count from the left, until one has every axis."""
     deciding: list[list[Axis | None]] = []
-    source = None
+    source, doubts = None, 0
     for tensor, lined_up in zip(tensors, aligned, strict=True):
         if sum(size != 1 for size in tensor.shape) < 2 and tensor.run_index is None:
             continue
-        doubts |= tensor.doubts & (ASSUMED_LAYOUT | UNCLEAR_LAYOUT)
+        doubts |= tensor.doubts & LAYOUT_DOUBTS
         if lined_up is None:
             doubts |= ASSUMED_LAYOUT if tensor.is_plain else UNCLEAR_LAYOUT
             source = source or tensor
             break
-        padded = [*[None] * (len(shape) - len(lined_up.axes)), *lined_up.axes]
-        deciding.append(
-            [a if a and (a.size != 1 or size == 1) else None for a, size in zip(padded, shape, strict=True)]
-        )
+        deciding.append(_unrepeated_axes(lined_up, shape))
         source = tensor if source is None or (tensor.is_strided and not source.is_strided) else source
-        if all(size == 1 or (a and a.gap != 0) for a, size in zip(deciding[-1], shape, strict=True)):
+        if all(size == 1 or (axis and axis.gap != 0) for axis, size in zip(deciding[-1], shape, strict=True)):
             break
-    if source is None or all(layouts.is_contiguous([a for a in axes if a]) for axes in deciding):
-        axes = layouts.row_major(shape)
-    else:
-        axes = layouts.in_order(shape, layouts.elementwise_order(deciding, len(shape)))
-    if first.rank is not None and any(isinstance(size, Run) for size in shape) and not layouts.is_contiguous(axes):
-        doubts |= UNCLEAR_LAYOUT
-    if leads and (not layouts.is_contiguous(axes) or has_unclear_layout(operands[unknowns[0]])):
-        doubts |= UNCLEAR_LAYOUT
-    return call.laid_out(axes, source, KEEPS_LAYOUT, dtype, doubts)
+    if all(layouts.is_contiguous([axis for axis in axes if axis]) for axes in deciding):
+        return layouts.row_major(shape), source, doubts
+    return layouts.in_order(shape, layouts.elementwise_order(deciding, len(shape))), source, doubts
+
+
+def _unrepeated_axes(tensor: Tensor, shape: Sequence[Extent]) -> list[Axis | None]:
+    """One entry for each axis of `shape`; None where the tensor is broadcast."""
+    padded = [*[None] * (len(shape) - len(tensor.axes)), *tensor.axes]
+    return [axis if axis and (axis.size != 1 or size == 1) else None for axis, size in zip(padded, shape, strict=True)]
 
 
 def dense_like(call: Call, x: Tensor, memory_format: Value = None, dtype: str | None = SAME) -> Tensor:

@@ -53,23 +53,12 @@ def getitem(call: Call, x: Tensor, index: Value) -> Value:
         call.context.log.memory.lose(x)
         return located(x.device)
     parts = _parts(call, index)
-    for part in parts:
-        if isinstance(part, Tensor) and not part.doubts & NUMPY and x.device.where is Where.HOST:
-            if x.doubts & NUMPY:
-                require_host(call.context, HostOnlyCall(call.site, part, "an index into a NumPy array", -1, "index"))
-            elif part.dtype == "bool" or not part.may_be_scalar or part.device.where in (Where.INPUT, Where.MODULE):
-                call.agree([x, part])
+    for part in parts if x.device.where is Where.HOST else ():
+        if isinstance(part, Tensor) and not part.doubts & NUMPY:
+            _check_index_of_host(call, x, part)
     widths = [_width(part) for part in parts]
     if None in widths or parts.count(...) > 1:
-        leading = all(part is ... or isinstance(part, SliceValue) for part in parts[1:])
-        result = call.unknown(ASSUMED_LAYOUT if x.is_plain and leading else UNCLEAR_LAYOUT)
-        result.dtype, result.storages = x.dtype, x.storages
-        if isinstance(run := result.shape[0], Run):
-            run.shape.has_axes = any(
-                part is None or isinstance(part, SliceValue) or (isinstance(part, Tensor) and not part.may_be_scalar)
-                for part in parts
-            )
-        return result
+        return _of_unknown_rank(call, x, parts)
     dots = parts.index(...) if ... in parts else len(parts)
     front, back = sum(filter(None, widths[:dots])), sum(filter(None, widths[dots:]))
     if x.rank is None and front > 1 and dots == len(parts) and _is_whole(parts[-1]):
@@ -85,6 +74,25 @@ def getitem(call: Call, x: Tensor, index: Value) -> Value:
     widens = sum(axis.gap != 1 for axis in axes) > sum(axis.gap != 1 for axis in opened.axes)
     viewed = call.alias(opened, axes, TAKES_PART * (cuts and widens), UNCLEAR_LAYOUT if is_unsure else 0)
     return _advanced(call, viewed, picks) if picks else viewed
+
+
+def _check_index_of_host(call: Call, x: Tensor, index: Tensor) -> None:
+    if x.doubts & NUMPY:
+        require_host(call.context, HostOnlyCall(call.site, index, "an index into a NumPy array", -1, "index"))
+    elif index.dtype == "bool" or not index.may_be_scalar or index.device.where in (Where.INPUT, Where.MODULE):
+        call.agree([x, index])
+
+
+def _of_unknown_rank(call: Call, x: Tensor, parts: list[Value]) -> Tensor:
+    only_the_first_picks = all(part is ... or isinstance(part, SliceValue) for part in parts[1:])
+    result = call.unknown(ASSUMED_LAYOUT if x.is_plain and only_the_first_picks else UNCLEAR_LAYOUT)
+    result.dtype, result.storages = x.dtype, x.storages
+    if isinstance(run := result.shape[0], Run):
+        run.shape.has_axes = any(
+            part is None or isinstance(part, SliceValue) or (isinstance(part, Tensor) and not part.may_be_scalar)
+            for part in parts
+        )
+    return result
 
 
 def _basic(context: Context, axes: Axes, parts: list[Value], skipped: int) -> tuple[Axes, list[tuple[int, Tensor]]]:

@@ -15,6 +15,8 @@ from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAY
 from tensortrail.values.unknown import number
 from tensortrail.values.value import Value
 
+Labelled = dict[str, Axis]
+
 
 @op("matmul", "input! other!")
 def matmul(call: Call, left: Tensor, right: Tensor) -> Value:
@@ -105,15 +107,7 @@ def contracted(call: Call, terms: Sequence[Sequence[str]], output: Sequence[str]
     named = [_labelled(call, term, operand) for term, operand in zip(terms, operands, strict=True)]
     dots = max(([label for label in axes if label[0] == "."] for axes in named), key=len)
     result = [name for label in output for name in (dots if label == "..." else [label])]
-    sizes: dict[str, Extent] = {}
-    for axes in named:
-        for position, (label, axis) in enumerate(axes.items()):
-            if sizes.get(label, 1) == 1 or (isinstance(axis.size, int) and axis.size != 1):
-                sizes[label] = axis.size
-            if guesses.is_batch_label(label, position) and label in result:
-                call.context.mark_batch(axis.size, call.site, f"calls this axis `{label}`")
-            elif label not in result:
-                call.context.mark_pooled(axis.size)
+    sizes = _sizes_by_label(call, named, result)
     if not set(result) <= set(sizes) or len(set(result)) < len(result):
         raise Unmodelled
     shape = [sizes[label] for label in result]
@@ -123,24 +117,50 @@ def contracted(call: Call, terms: Sequence[Sequence[str]], output: Sequence[str]
         result_tensor = call.fresh(shape, doubts=UNCLEAR_LAYOUT)  # the order of contraction is opt_einsum's choice
         result_tensor.storages += operands[0].storages if len(operands) == 1 else ()  # a diagonal is a view
         return result_tensor
-    real = [{label for label, axis in axes.items() if axis.size != 1} for axes in named]
-    if len(named) == 1:
-        if len(result) < len(named[0]):
-            return call.fresh(shape)
-        return call.alias(operands[0], tuple(named[0][label] for label in result), "reorders the axes")
-    if any(len(labels) < len(axes) for labels, axes in zip(real, named, strict=True)):
+    if len(named) == 2:
+        return _of_a_pair(call, named, operands, result, shape)
+    if len(result) < len(named[0]):
+        return call.fresh(shape)
+    return call.alias(operands[0], tuple(named[0][label] for label in result), "reorders the axes")
+
+
+def _sizes_by_label(call: Call, named: Sequence[Labelled], result: Sequence[str]) -> dict[str, Extent]:
+    """It also notes which axes are the batch, and which are summed over."""
+    sizes: dict[str, Extent] = {}
+    for axes in named:
+        for position, (label, axis) in enumerate(axes.items()):
+            if sizes.get(label, 1) == 1 or (isinstance(axis.size, int) and axis.size != 1):
+                sizes[label] = axis.size
+            if guesses.is_batch_label(label, position) and label in result:
+                call.context.mark_batch(axis.size, call.site, f"calls this axis `{label}`")
+            elif label not in result:
+                call.context.mark_pooled(axis.size)
+    return sizes
+
+
+def _of_a_pair(
+    call: Call, named: Sequence[Labelled], operands: Sequence[Tensor], result: Sequence[str], shape: Sequence[Extent]
+) -> Tensor:
+    if any(axis.size == 1 for axes in named for axis in axes.values()):
         return call.fresh(shape, doubts=UNCLEAR_LAYOUT)  # axes of length 1 change the kernel's plan
-    if not (real[0] & real[1]) - set(result):
-        if (real[0] | real[1]) - set(result):
-            return call.fresh(shape, doubts=UNCLEAR_LAYOUT)
-        lined_up = [
-            call.alias(x, tuple(axes.get(label, Axis(1, 99, 1)) for label in result), "reorders the axes")
-            for x, axes in zip(operands, named, strict=True)
-        ]
-        return pointwise(call, lined_up)
-    shared = [i for i, label in enumerate(result) if label in real[0] and label in real[1]]
-    left = [i for i, label in enumerate(result) if label in real[0] and label not in real[1]]
-    right = [i for i, label in enumerate(result) if label not in real[0]]
+    first, second = (set(axes) for axes in named)
+    if (first & second) - set(result):
+        return _as_matrix_product(call, first, second, result, shape)
+    if (first | second) - set(result):
+        return call.fresh(shape, doubts=UNCLEAR_LAYOUT)
+    lined_up = [
+        call.alias(x, tuple(axes.get(label, Axis(1, 99, 1)) for label in result), "reorders the axes")
+        for x, axes in zip(operands, named, strict=True)
+    ]
+    return pointwise(call, lined_up)
+
+
+def _as_matrix_product(
+    call: Call, first: set[str], second: set[str], result: Sequence[str], shape: Sequence[Extent]
+) -> Tensor:
+    shared = [i for i, label in enumerate(result) if label in first and label in second]
+    left = [i for i, label in enumerate(result) if label in first and label not in second]
+    right = [i for i, label in enumerate(result) if label not in first]
     if left and right and right[-1] < left[0]:
         # Newer versions swap the operands here, and older ones do not.
         is_in_order = shared + right + left == sorted(shared + right + left)
@@ -151,7 +171,7 @@ def contracted(call: Call, terms: Sequence[Sequence[str]], output: Sequence[str]
     )
 
 
-def _labelled(call: Call, term: Sequence[str], x: Tensor) -> dict[str, Axis]:
+def _labelled(call: Call, term: Sequence[str], x: Tensor) -> Labelled:
     """The axes that `...` covers are named ".1", ".2", ... from the right."""
     if "..." not in term:
         return dict(zip(term, call.context.with_rank(x, len(term)).axes, strict=True))

@@ -9,7 +9,7 @@ from tensortrail.library.table import Call, dims_of, op
 from tensortrail.values import layouts, viewing
 from tensortrail.values.layouts import Axes, Axis
 from tensortrail.values.objects import DType, External
-from tensortrail.values.ranks import Extent, Run, amount
+from tensortrail.values.ranks import Extent, OpenShape, Run, amount
 from tensortrail.values.sizes import Size, are_alike, over, product, resolved, symbols
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, LAYOUT_DOUBTS, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import number
@@ -70,7 +70,7 @@ def _accept(call: Call, x: Tensor, verdict: Verdict) -> None:
         log.leave_open()
     if x.supply:
         log.needs.add(Need.LAYOUTS)
-    if verdict is not Verdict.UNKNOWN and (caller is None or caller.passes_strided):
+    if caller.passes_strided if caller else verdict is not Verdict.UNKNOWN:
         call.context.emit(ViewAccepted(call.site))
 
 
@@ -100,12 +100,14 @@ def _drops_the_plane(x: Tensor, target: Sequence[Extent]) -> bool:
 
 
 def _sizes_were_tested(context: Context, x: Tensor, target: Sequence[Extent]) -> bool:
-    """Whether this branch runs only when one of the tensor's sizes is 1, or a slice is the whole."""
+    """Whether this branch runs only for a scalar, or when one of the tensor's sizes is 1, or a slice is the whole."""
     own = {symbol for axis in x.axes for symbol in symbols(amount(axis.size))}
     in_gaps = {symbol for axis in x.axes for symbol in symbols(axis.gap)}
     # The size that was tested may be one of these under another symbol.
     drops_some = -1 not in target and not own <= {symbol for size in target for symbol in symbols(amount(size))}
     for atom, holds in context.state.path.items():
+        if holds and type(atom) is tuple and type(atom[0]) is OpenShape and atom[1] == 0 and atom[0].run().total in own:
+            return True
         if type(atom) is tuple and atom[0] in ("eq", "lt"):
             kind, left, right = atom
             if (

@@ -48,7 +48,7 @@ class Module:
     @cached_property
     def imports(self) -> list[ir.Import]:
         """Those that run when it is loaded."""
-        return [node for d in self._candidates.get("import", ()) for node in _imports(d)]
+        return [node for d in self._candidates.get("import", ()) if not _is_for_checkers(d) for node in _imports(d)]
 
     @cached_property
     def star_imports(self) -> list[ir.Import]:
@@ -132,6 +132,12 @@ def _imports(definition: Definition) -> list[ir.Import]:
                 yield from within([*node.body, *getattr(node, "orelse", ())])
 
     return list(within(lowered(definition).body))
+
+
+def _is_for_checkers(statement: Definition) -> bool:
+    """Lazy packages name thousands of modules under `if TYPE_CHECKING:`."""
+    tests = (node.test for node in lowered(statement).body if isinstance(node, ir.If))
+    return any(isinstance(test, (ir.Name, ir.Attribute)) and test.name == "TYPE_CHECKING" for test in tests)
 
 
 def _is_overload(definition: Definition) -> bool:

@@ -57,9 +57,7 @@ def _trail(event: View) -> list[Step]:
 
 
 def _is_explained_away(events: list[View], accepted: list[ViewAccepted]) -> bool:
-    if any(other.caller for other in accepted) and all(
-        event.caller is None and event.tensor.supply for event in events
-    ):
+    if any(other.caller for other in accepted) and all(event.tensor.supply for event in events):
         return True  # taking a parameter as contiguous was wrong: its callers pass one so strided that the view works
     # The function's own run found the view to work, and a caller's run only knew less of the sizes.
     return any(other.caller is None for other in accepted) and all(

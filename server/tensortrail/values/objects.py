@@ -33,6 +33,7 @@ class Many:
     """Within a sequence: any number of elements like this one."""
 
     element: Value
+    shapes: Choice | None = None  # the sizes that it stands for, by branch
 
 
 @dataclass(slots=True, eq=False)

@@ -17,6 +17,11 @@ Changes = dict[tuple[int, object], tuple[Store, Value]]
 _MOST_COMBINATIONS = 8
 
 
+def _spliced(items: Items, part: Many, shape: Value) -> Items:
+    sizes = shape if type(shape) is tuple else (Many(part.element),)
+    return tuple(each for item in items for each in (sizes if item is part else (item,)))
+
+
 class State:
     def __init__(self) -> None:
         self.path: dict[object, object] = {}  # in the order assumed
@@ -185,6 +190,8 @@ class State:
             return self.feasible(value) or [(ALWAYS, unclear())]
         items = self.items(value) if type(value) in (tuple, ListValue) else None
         for item in items if items and len(items) <= 32 else ():
+            if type(item) is Many and item.shapes and items:
+                return [(guard, _spliced(items, item, shape)) for guard, shape in self._options(item.shapes) or ()]
             inner = item.element if type(item) is Many else item
             if type(inner) is Choice and items:
                 options = self.feasible(inner)
