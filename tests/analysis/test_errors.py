@@ -131,3 +131,30 @@ def test_an_import_for_type_checkers_sets_no_default_device():
         torch.cat([torch.zeros(2), torch.zeros(2, device="cuda")])  # error: mixed-devices
     """
     check(source, setup="torch.set_default_device('cuda')\n")
+
+
+def test_an_unknown_decorator_may_copy_an_argument_but_leaves_it_on_a_gpu():
+    check("""
+        from kernels import from_hub
+        @from_hub
+        def masked(x):
+            return x.view(-1).masked_fill(torch.ones(6, dtype=torch.bool), 0)  # warning: mixed-devices
+        class Net(nn.Module):
+            def forward(self, x):
+                return masked(x.reshape(2, 3).t())
+    """)
+
+
+def test_a_decorator_that_fills_in_options_leaves_the_inputs_where_they_are():
+    check("""
+        def with_defaults(function):
+            def wrapper(self, *args):
+                args = list(args)
+                args[self.position] = self.config.default
+                return function(self, *args)
+            return wrapper
+        class Net(nn.Module):
+            @with_defaults
+            def forward(self, x, option):
+                return x + torch.arange(x.shape[1])  # warning: mixed-devices
+    """)

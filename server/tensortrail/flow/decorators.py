@@ -21,6 +21,7 @@ from tensortrail.values.objects import (
     options_of,
 )
 from tensortrail.values.places import Device, Where
+from tensortrail.values.tensors import Tensor
 from tensortrail.values.unknown import Unknown, located
 from tensortrail.values.value import Value
 
@@ -44,18 +45,24 @@ def _last_name(node: ir.Node) -> str:
     return node.name if isinstance(node, (ir.Name, ir.Attribute)) else ""
 
 
+def bare(function: FunctionValue) -> FunctionValue:
+    """As its first decorator gets it."""
+    plain = replace(function)
+    plain.decorated = plain
+    return plain
+
+
 def applied(m: Machine, function: FunctionValue, node: ir.Function) -> Value:
     """What is called in the function's place; the function itself if that makes no difference."""
 
     def apply_all(earlier: Machine) -> Value:
-        bare = replace(function)
-        bare.decorated = bare
+        plain = bare(function)
         outer = earlier.within(Frame(function.definition, Scope(m.state.new_store(), function.scope)))
-        value: Value = bare
+        value: Value = plain
         for decorator in reversed(node.decorators):
             if _transparency(outer, decorator) != _CLEAR:
                 value = calls.call(outer, outer.evaluate(decorator), Arguments([value]), outer.site(decorator))
-        return function if value is bare else value
+        return function if value is plain else value
 
     if function.decorated is None:
         function.decorated = Unknown()  # for a decorator that calls the function
@@ -68,7 +75,7 @@ def replaces_arguments(m: Machine, function: FunctionValue, node: ir.Function) -
 
     def ask(earlier: Machine) -> bool:
         outer = earlier.within(Frame(function.definition, Scope(m.state.new_store(), function.scope)))
-        return any((seen := _transparency(outer, each)) and not seen.passes_arguments for each in node.decorators)
+        return any((seen := _transparency(outer, each)) and seen.converts_arguments for each in node.decorators)
 
     return bool(node.decorators and lifetimes.earlier(m, ask))
 
@@ -123,7 +130,9 @@ def probe(m: Machine, decorator: Value, site: Site) -> Transparency | None:
     if not seen:
         return None
     return Transparency(
-        all(any(value is own for own in given) for value in seen), all(value is returned for value in _options(result))
+        all(any(value is own for own in given) for value in seen),
+        all(value is returned for value in _options(result)),
+        Tensor in map(type, seen),
     )
 
 

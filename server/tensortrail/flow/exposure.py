@@ -40,7 +40,7 @@ def unknown_call(m: Machine, arguments: Arguments, is_layer: bool = False) -> Un
 
 def unknown_result(m: Machine, arguments: Arguments, is_layer: bool = False) -> Unknown:
     """For a callee that changes nothing."""
-    device: Device | None = None
+    device = movable_device(arguments.values()) if is_layer else None
     is_unclear = is_from_tensors = False
     for value in held(arguments.values()):
         if isinstance(value, Tensor):
@@ -48,9 +48,13 @@ def unknown_result(m: Machine, arguments: Arguments, is_layer: bool = False) -> 
             note_host_use(m.context, value.device)
         elif isinstance(value, Unknown):
             is_unclear |= value.origin.unclear_layout
-        if is_layer and not device and isinstance(value, (Tensor, Unknown)):
-            device = _as_hint(value.device)
     return Unknown(Origin(device or (NOWHERE if is_from_tensors else None), is_unclear))
+
+
+def movable_device(value: Value) -> Device | None:
+    """That of the first tensor within it that may be on a GPU."""
+    hints = (_as_hint(inner.device) for inner in held(value) if isinstance(inner, (Tensor, Unknown)))
+    return next(filter(None, hints), None)
 
 
 def _as_hint(device: Device | None) -> Device | None:

@@ -6,12 +6,13 @@ from tensortrail.flow import calls, decorators, exposure, lifetimes, parameters,
 from tensortrail.flow.machine import Frame, Machine, evaluates
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
+from tensortrail.values.conditions import ALWAYS
 from tensortrail.values.joining import join
 from tensortrail.values.memory import held
 from tensortrail.values.objects import Arguments, FunctionValue, Instance, Scope, options_of
 from tensortrail.values.tensors import Tensor
 from tensortrail.values.trails import Caller
-from tensortrail.values.unknown import Unknown, unclear
+from tensortrail.values.unknown import Unknown, located, unclear
 from tensortrail.values.value import ABSENT, Value
 
 YIELDED = "<yielded>"
@@ -33,6 +34,7 @@ def call_function(m: Machine, function: FunctionValue, arguments: Arguments, sit
         return _cut_short(m, function, arguments, "it does not parse")
     if node.decorators and (wrapper := decorators.applied(m, function, node)) is not function:
         if isinstance(wrapper, Unknown):
+            _suppose_undecorated(m, function, arguments, site)
             return _cut_short(m, function, arguments, "a decorator of it is not understood")
         return calls.call(m, wrapper, arguments, site)
     if (result := reuse.from_summary(m, function, node, arguments, site)) is not ABSENT:
@@ -51,6 +53,20 @@ def call_function(m: Machine, function: FunctionValue, arguments: Arguments, sit
     m.budget.spent += budget.spent
     is_overridable = isinstance(receiver, Instance) and receiver.is_lasting and not m.is_building
     return lifetimes.doubted(m, result) if is_overridable and result is not None else result
+
+
+def _suppose_undecorated(m: Machine, function: FunctionValue, arguments: Arguments, site: Site) -> None:
+    """Whatever else a decorator does, it is taken to leave on a GPU what may be on one. Only faults are kept."""
+
+    def blurred(value: Value) -> Value:
+        device = exposure.movable_device(value)
+        return located(device, unclear_layout=True) if device else unclear()
+
+    if not function.owner and exposure.movable_device(arguments.values()):
+        keywords = {name: blurred(value) for name, value in arguments.keywords.items()}
+        given = Arguments([*map(blurred, arguments.positional)], keywords, is_open=True, is_result_used=False)
+        supposing = m.in_context(m.context._replace(is_supposed=True))
+        m.state.attempt(ALWAYS, lambda: call_function(supposing, decorators.bare(function), given, site))
 
 
 def _cut_short(m: Machine, function: FunctionValue, arguments: Arguments, reason: str) -> Value:

@@ -7,7 +7,7 @@ from tensortrail.library.context import Context
 from tensortrail.library.log import Need
 from tensortrail.values.conditions import Test
 from tensortrail.values.memory import Foreign, held
-from tensortrail.values.objects import Choice, DType, Instance, Many
+from tensortrail.values.objects import Choice, DType, FunctionValue, Instance, Many
 from tensortrail.values.places import PARTICULAR, Device, Where, named_device
 from tensortrail.values.ranks import Extent, OpenShape, RankOf, Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
@@ -26,6 +26,7 @@ class Transparency:
 
     passes_arguments: bool
     passes_result: bool
+    converts_arguments: bool = False  # it was seen to copy or move one
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ class Summary:
     keeps_memory: bool
     cost: int  # in statements
     is_sketchy: bool  # its run put some calls off
-    may_be_put_off: bool  # its result holds nothing on a particular device
+    may_be_put_off: bool  # its result holds no function, and nothing on a particular device
     holds: PutOff
     has_outcome: bool = False  # if not, only following the call gives its result
     outcome: Outcome = None
@@ -99,7 +100,7 @@ def summarise(
 ) -> Summary:
     """`is_inert` is that of the result."""
     log, memory, values = context.log, context.log.memory, held(result)
-    may_be_put_off = not any(map(_has_a_place, values))
+    may_be_put_off = not any(_has_a_place(value) or isinstance(value, FunctionValue) for value in values)
     has_objects = Instance in map(type, values)
     least = PutOff.EXACTING if not is_inert else PutOff.OBJECT if has_objects else PutOff.DATA
     holds = max(put_off_in(values), least)
