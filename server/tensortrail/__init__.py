@@ -1,3 +1,3 @@
 """Finds view, softmax and device faults in PyTorch code without running it."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
