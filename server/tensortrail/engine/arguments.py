@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from tensortrail import guesses
 from tensortrail.flow import decorators, functions, parameters
-from tensortrail.flow.machine import Machine
+from tensortrail.flow.machine import Activation, Machine
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import row_major
@@ -48,7 +48,9 @@ def run_with_unknowns(m: Machine, start: Start) -> Ending:
         is_hidden = decorators.replaces_arguments(callee, function, node)
         parameters.bind(callee, node, functions.hidden(callee, arguments) if is_hidden else arguments)
 
-    ending.result = functions.run_function(m, function, node, bind, first[0] if first and instance else None)
+    ending.result = functions.run_function(
+        m, Activation(function, node, first[0] if first and instance else None), bind
+    )
     return ending
 
 

@@ -64,6 +64,15 @@ class Runner:
         self._record.sets_default_device |= m.log.sets_default_device
         return self._unsettled
 
+    def summarise_method(self, name: str) -> Summary | None:
+        """From a sketch, whose events are left to the class's own unit."""
+        m, owner = self.machine._replace(budget=budget.for_start()), self._unit.owner
+        kind = names.defined(m, owner) if owner else None
+        if isinstance(kind, ClassValue) and isinstance(method := classes.find_member(m, kind, name), FunctionValue):
+            m.log.sketch.begin_run(None)
+            self._summarised(Start(method, self._any_instance(kind)), m)
+        return self._record.summary
+
     def _start(self, definition: Definition, action: Action) -> None:
         """One run, whose changes the next does not see."""
         if self._wanted is not None and definition not in self._wanted:

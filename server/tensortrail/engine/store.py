@@ -28,7 +28,13 @@ class _Probe:
     is_factory: bool
 
 
-_Key = Unit | _Probe
+@dataclass(frozen=True, slots=True)
+class _Method:
+    owner: Definition
+    name: str
+
+
+_Key = Unit | _Probe | _Method
 
 
 @dataclass(slots=True)
@@ -82,6 +88,10 @@ class ResultStore:
         result = self._for_reuse(core_unit(owner), asker)
         return result.record.summary if result else None
 
+    def of_method(self, owner: Definition, name: str, asker: Basis) -> Summary | None:
+        result = self._for_reuse(core_unit(owner) if name == "forward" else _Method(owner, name), asker)
+        return result.record.summary if result else None
+
     def of_decorator(self, decorator: Definition, is_factory: bool, asker: Basis) -> Transparency | None:
         result = self._for_reuse(_Probe(decorator, is_factory), asker)
         return result.transparency if result else None
@@ -101,7 +111,7 @@ class ResultStore:
         try:
             while True:
                 try:
-                    result = self._run(key) if isinstance(key, Unit) else self._probe(key)
+                    result = self._attempt(key)
                 except _Cycle as cycle:
                     if cycle.head != key:
                         raise
@@ -111,6 +121,18 @@ class ResultStore:
         finally:
             self._running.pop()
 
+    def _attempt(self, key: _Key) -> Result:
+        if isinstance(key, Unit):
+            return self._run(key)
+        return self._probe(key) if isinstance(key, _Probe) else self._run_method(key)
+
+    def _run_method(self, key: _Method) -> Result:
+        basis, summary = Basis(), None
+        if module := self._project.module(key.owner.path, basis.footprint):
+            runner = Runner(self._program(basis), module, Unit(key.owner, ()), Record(), None)
+            summary = runner.summarise_method(key.name)
+        return Result(basis, Record(summary=summary))
+
     def _program(self, basis: Basis) -> Program:
         return Program(self._project, self._lookup, self, self.cancelled, basis)
 
@@ -119,7 +141,7 @@ class ResultStore:
         path, basis, record = (unit.owner or unit.starts[0]).path, Basis(), Record()
         observer = Observer() if path == self.observed else None
         if module := self._project.module(path, basis.footprint):
-            unsettled: Reruns = {unit.starts[0]: set()}  # top-level code runs once, so it is not worth a sketch
+            unsettled: Reruns = {start: set() for start in unit.starts[:1]}  # top-level code is not worth a sketch
             if unit.owner:
                 unsettled = Runner(self._program(basis), module, unit, record, observer).run()
             if unsettled:

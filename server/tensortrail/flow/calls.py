@@ -147,7 +147,7 @@ def _unknown_method(
         return Unknown()
     sharing.lose(m, receiver)
     if isinstance(receiver, Unknown):
-        _note_unknown_callee(m, receiver)
+        _note_unknown_callee(m, receiver, arguments)
     is_unclear = not receiver.is_plain if isinstance(receiver, Tensor) else has_unclear_layout(receiver)
     return call_unknown(m, (name, CALLED_OBJECT), arguments, is_unclear=is_unclear)
 
@@ -206,20 +206,23 @@ def call(m: Machine, callee: Value, arguments: Arguments, site: Site) -> Value:
         return m.each(callee, lambda option: call(m, option, arguments, site))
     if not isinstance(callee, Unknown):
         return call_unknown(m, (CALLED_OBJECT,), arguments, _seems_a_layer(m, callee))
-    _note_unknown_callee(m, callee)
+    _note_unknown_callee(m, callee, arguments)
     if callee.origin.put_off:
         return _call_put_off(m, callee, arguments)
     return call_unknown(m, (callee.name, *callee.origin.via[-1:], CALLED_OBJECT), arguments, _seems_a_layer(m, callee))
 
 
-def _note_unknown_callee(m: Machine, callee: Unknown) -> None:
+def _note_unknown_callee(m: Machine, callee: Unknown, arguments: Arguments) -> None:
     m.log.needs.add(Need.CALLEES)
     if callee.origin.put_off < PutOff.LAYER or m.is_building:
         return
     is_registered = callee.origin.put_off is PutOff.LAYER or callee in m.program.registered
-    modules = (receiver for _, receiver in m.active if isinstance(receiver, Instance) and receiver.is_module)
+    modules = (call.receiver for call in m.active if isinstance(call.receiver, Instance) and call.receiver.is_module)
     if not is_registered or any(placement.is_somewhere_particular(m.context, module) for module in modules):
-        m.log.sketch.question()  # where it is may matter
+        # Where it is may matter, to a tensor.
+        m.log.sketch.question_at_an_operation()
+        if Gift.TENSOR in gifts_in(arguments.values()):
+            m.log.sketch.question()
 
 
 def _call_put_off(m: Machine, callee: Unknown, arguments: Arguments) -> Value:

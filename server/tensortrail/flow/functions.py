@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from tensortrail.flow import calls, decorators, exposure, lifetimes, parameters, reuse, sharing
-from tensortrail.flow.machine import Frame, Machine, evaluates
+from tensortrail.flow import calls, decorators, distance, exposure, lifetimes, parameters, reuse, sharing
+from tensortrail.flow.machine import Activation, Frame, Machine, evaluates
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
 from tensortrail.values.conditions import ALWAYS
@@ -39,8 +39,10 @@ def call_function(m: Machine, function: FunctionValue, arguments: Arguments, sit
         return calls.call(m, wrapper, arguments, site)
     if (result := reuse.from_summary(m, function, node, arguments, site)) is not ABSENT:
         return result
-    receiver = arguments.get(0, "") if function.owner else None
-    receivers = [other for active, other in m.active if active is node]
+    call = distance.activation(m, function, node, arguments)
+    if (result := distance.from_afar(m, call, arguments)) is not ABSENT:
+        return result
+    receiver, receivers = call.receiver, [other.receiver for other in m.active if other.node is node]
     if len(receivers) >= _MOST_NESTED or any(other is receiver for other in receivers):
         return _cut_short(m, function, arguments, "it is recursive")
     budget = m.budget.for_call() if len(m.active) < _DEEPEST_CALL else None
@@ -49,7 +51,7 @@ def call_function(m: Machine, function: FunctionValue, arguments: Arguments, sit
     name = f"{function.owner.name}.{node.name}" if function.owner else node.name
     caller = Caller(site, name, m.context.caller, any(map(_is_strided, arguments.values())))
     inner = m._replace(context=m.context._replace(caller=caller), budget=budget, observer=None)
-    result = run_function(inner, function, node, lambda callee: parameters.bind(callee, node, arguments), receiver)
+    result = run_function(inner, call, lambda callee: parameters.bind(callee, node, arguments))
     m.budget.spent += budget.spent
     is_overridable = isinstance(receiver, Instance) and receiver.is_lasting and not m.is_building
     return lifetimes.doubted(m, result) if is_overridable and result is not None else result
@@ -92,15 +94,13 @@ def _is_strided(value: Value) -> bool:
     return any(isinstance(option, Tensor) and option.is_strided for _, option in options_of(value))
 
 
-def run_function(
-    outer: Machine, function: FunctionValue, node: ir.Function, bind: Callable[[Machine], None], receiver: Value
-) -> Value:
-    state = outer.state
+def run_function(outer: Machine, call: Activation, bind: Callable[[Machine], None]) -> Value:
+    state, function, node, receiver = outer.state, call.function, call.node, call.receiver
     function.was_called = True
     if outer.is_building and isinstance(receiver, Instance):
         receiver.helpers.add(function.definition)
     frame = Frame(function.definition, Scope(state.new_store(), function.scope), function, receiver, len(state.path))
-    m, evidence = outer._replace(active=(*outer.active, (node, receiver))).within(frame), state.evidence_mark()
+    m, evidence = outer._replace(active=(*outer.active, call)).within(frame), state.evidence_mark()
     bind(m)
     if m.log.memory.copies:
         sharing.note_parameters(m)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from tensortrail.flow.budget import Budget
+from tensortrail.flow.gifts import Gift
 from tensortrail.flow.observer import Observer
 from tensortrail.flow.program import Program
 from tensortrail.flow.surroundings import surroundings_of
@@ -58,6 +59,16 @@ class Frame:
     names_met: set[ir.Node] = field(default_factory=set)
 
 
+class Activation(NamedTuple):
+    """A call in progress, or the function that the run started from."""
+
+    function: FunctionValue
+    node: ir.Function
+    receiver: Value
+    distance: int = 0  # from the start; see `flow.distance`
+    carried: frozenset[Gift] | None = None  # what every call on the way here was given; None for the start
+
+
 class Machine(NamedTuple):
     """Never changed: code that runs in another frame or mode gets a copy."""
 
@@ -68,7 +79,7 @@ class Machine(NamedTuple):
     frame: Frame
     scope: Scope  # that of the frame, or of a comprehension within it
     budget: Budget
-    active: tuple[tuple[ir.Function, Value], ...] = ()  # the calls in progress, with their receivers
+    active: tuple[Activation, ...] = ()
     is_building: bool = False  # within the `__init__` of an object that others will use
     is_repeating: bool = False  # within a second turn of a loop that only checks what a fix would do
     observer: Observer | None = None

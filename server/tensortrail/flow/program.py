@@ -34,6 +34,9 @@ class Summaries(Protocol):
     def of(self, owner: Definition, asker: Basis) -> Summary | None:
         """That of a top-level function, or of a class's `forward`."""
 
+    def of_method(self, owner: Definition, name: str, asker: Basis) -> Summary | None:
+        """That of a method, perhaps an inherited one, on any instance of this class."""
+
     def of_decorator(self, decorator: Definition, is_factory: bool, asker: Basis) -> Transparency | None: ...
 
 

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 
 from tensortrail.flow import classes, exposure, functions, sharing
 from tensortrail.flow.gifts import Gift, gifts_in
-from tensortrail.flow.machine import Machine
+from tensortrail.flow.machine import Activation, Machine
 from tensortrail.flow.substitution import Substitution
 from tensortrail.flow.summaries import Summary, Vague
 from tensortrail.library import placement
 from tensortrail.library.context import Unmodelled
+from tensortrail.library.devices import note_host_use
 from tensortrail.library.log import Need
 from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition
@@ -20,6 +21,7 @@ from tensortrail.syntax.sites import Site
 from tensortrail.values.memory import held
 from tensortrail.values.objects import Arguments, ClassValue, FunctionValue, Instance, Many
 from tensortrail.values.ranks import Run
+from tensortrail.values.tensors import Tensor
 from tensortrail.values.unknown import Origin, PutOff, Unknown
 from tensortrail.values.value import ABSENT, Value
 
@@ -56,6 +58,24 @@ def from_summary(m: Machine, function: FunctionValue, node: ir.Function, argumen
     result = _result(m, summary, gifts, node, arguments, receiver, site)
     if result is not ABSENT:
         _take_effects(m, summary, given, gifts)
+    return result
+
+
+def roughly(m: Machine, summary: Summary, call: Activation, arguments: Arguments) -> Value:
+    """Its result and effects, with whatever the arguments could add to them left unknown."""
+    given = arguments.rest() if call.function.owner else arguments
+    gifts = gifts_in(given.values())
+    result: Value = ABSENT
+    if summary.has_outcome and not call.function.owner and gifts.isdisjoint((Gift.PLACE, Gift.OBJECT)):
+        result = _substituted(m, summary, call.node, arguments, None, gifts)
+    if result is ABSENT:
+        device = exposure.unknown_result(m, given, is_layer=call.function.owner is not None).origin.device
+        m.log.memory.note_taker(given.values(), (call.node.name,))
+        result = Unknown(Origin(device, unclear_layout=True, via=(call.node.name,)))
+    for value in held(given.values()) if Gift.PLACE in gifts else ():
+        if isinstance(value, (Tensor, Unknown)) and value.device:
+            note_host_use(m.context, value.device)
+    _take_effects(m, summary, given, gifts - {Gift.PUT_OFF, Gift.UNCLEAR})
     return result
 
 
@@ -156,6 +176,7 @@ def _result(
         if summary.holds is PutOff.EXACTING and m.is_building:
             return ABSENT
         m.log.sketch.put_off(site, m.is_building, Gift.OBJECT in gifts)
+        m.log.has_put_off_a_cause |= summary.may_give_a_cause and not m.is_building
         if not summary.has_outcome:
             holds = PutOff.EXACTING if gifts & {Gift.CODE, Gift.OBJECT} and not m.is_building else summary.holds
             return Unknown(Origin(via=(node.name,), put_off=holds))
@@ -198,11 +219,11 @@ def _matched(node: ir.Function, arguments: Arguments) -> dict[str, Value] | None
 
 
 def _take_effects(m: Machine, summary: Summary, arguments: Arguments, gifts: set[Gift]) -> None:
-    log, needs, given = m.log, summary.needs, arguments.values()
+    log, needs, given = m.log, summary.needs - {Need.RECEIVER}, arguments.values()
     is_own = any(
         getattr(value.origin if isinstance(value, Unknown) else value, "supply", None) for value in held(given)
     )
-    log.needs |= needs if is_own else needs - {Need.LAYOUTS, Need.SUPPLIERS, Need.TENSORS}
+    log.needs |= needs if is_own else needs - {Need.LAYOUTS, Need.SUPPLIERS, Need.TENSORS, Need.DEVICES}
     calls_the_unbuilt = Gift.PUT_OFF in gifts and (
         not needs.isdisjoint(_ANSWERS[Gift.OBJECT]) or (Need.CALLEES in needs and Gift.TENSOR in gifts)
     )

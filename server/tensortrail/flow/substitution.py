@@ -11,8 +11,8 @@ from tensortrail.values.layouts import row_major
 from tensortrail.values.memory import Foreign, held
 from tensortrail.values.objects import Instance
 from tensortrail.values.places import NOWHERE, Device
-from tensortrail.values.ranks import Extent, Run, any_axes
-from tensortrail.values.sizes import SIZE_TYPES, Size, factors, over, times
+from tensortrail.values.ranks import Extent, Run, amount, any_axes
+from tensortrail.values.sizes import SIZE_TYPES, Size, factors, over, product, times
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, MAYBE_FOREIGN, UNCLEAR_LAYOUT, UNSURE, Tensor
 from tensortrail.values.unknown import Origin, Unknown, as_number, number, one_or_more, put_off_in
 from tensortrail.values.value import Value
@@ -55,6 +55,7 @@ class Substitution:
             tensor = context.with_rank(tensor, *contract.rank)
         self._inputs[parameter] = tensor
         self._doubts |= tensor.doubts & GUESSED_RANK
+        self._sizes[contract.shape.run().total] = product(map(amount, tensor.shape))
         for index, symbol in contract.shape.sizes.items():
             size = context.size(extent_at(tensor.shape, index))
             if isinstance(symbol, Unknown):

@@ -11,9 +11,9 @@ from tensortrail.values.objects import Choice, DType, FunctionValue, Instance, M
 from tensortrail.values.places import PARTICULAR, Device, Where, named_device
 from tensortrail.values.ranks import Extent, OpenShape, RankOf, Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
-from tensortrail.values.tensors import Supply, Tensor
+from tensortrail.values.tensors import UNCLEAR_LAYOUT, Supply, Tensor
 from tensortrail.values.trails import Step
-from tensortrail.values.unknown import PutOff, Sign, Unknown, put_off_in
+from tensortrail.values.unknown import PutOff, Sign, Unknown, has_unclear_layout, put_off_in
 from tensortrail.values.value import Value
 
 WITH_THE_RECEIVER = ""  # as a place; any other is the name of the parameter on whose device a result is
@@ -79,6 +79,7 @@ class Summary:
     is_sketchy: bool  # its run put some calls off
     may_be_put_off: bool  # its result holds no function, and nothing on a particular device
     holds: PutOff
+    may_give_a_cause: bool  # its result may be strided, or on a particular device
     has_outcome: bool = False  # if not, only following the call gives its result
     outcome: Outcome = None
     inputs: Mapping[str, Input] = field(default_factory=dict)
@@ -104,15 +105,29 @@ def summarise(
     has_objects = Instance in map(type, values)
     least = PutOff.EXACTING if not is_inert else PutOff.OBJECT if has_objects else PutOff.DATA
     holds = max(put_off_in(values), least)
-    is_sketchy = log.sketch.has_put_off
+    gives_a_cause = any(_may_be_a_cause(value, parameters, log.has_put_off_a_cause) for value in values)
     wishes = frozenset(log.needs), frozenset(log.unread_parameters)
-    effects = *wishes, memory.has_written_foreign, memory.has_lost_foreign, cost, is_sketchy, may_be_put_off, holds
+    traits = cost, log.sketch.has_put_off, may_be_put_off, holds, gives_a_cause
+    effects = *wishes, memory.has_written_foreign, memory.has_lost_foreign, *traits
     try:
         outcome = _outcome(context, result, parameters)
     except _TooRich:
         return Summary(*effects)
     inputs = {name: found for value, name in parameters.items() if (found := _input(context, value))}
     return Summary(*effects, True, outcome, inputs, parameters, settings)
+
+
+def _may_be_a_cause(value: Value, parameters: Mapping[Unknown, str], if_unclear: bool) -> bool:
+    if isinstance(value, Instance):
+        return value.is_module and value.site is not None  # it is on the host until it is moved
+    is_as_told = isinstance(value, Tensor) and value.device.key in parameters
+    is_unclear = value.doubts & UNCLEAR_LAYOUT if isinstance(value, Tensor) else has_unclear_layout(value)
+    is_strided = isinstance(value, Tensor) and value.is_strided
+    return (
+        is_strided
+        or (_has_a_place(value) and not is_as_told)
+        or (if_unclear and bool(is_unclear or put_off_in([value])))
+    )
 
 
 def _has_a_place(value: Value) -> bool:

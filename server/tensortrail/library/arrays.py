@@ -40,7 +40,7 @@ def check_arguments(context: Context, site: Site, name: str, arguments: Argument
         if not isinstance(value, Tensor) or value.doubts & NUMPY:
             context.log.varied.add((site, position))
             if isinstance(value, Unknown) and value.device and not value.is_number:
-                context.log.needs.add(Need.TENSORS)
+                context.log.needs.update((Need.TENSORS, Need.DEVICES))
         elif in_sequence or name not in _LEAVE_TENSORS_ALONE:
             event = HostOnlyCall(site, value, f"`np.{name}`", position, "", in_sequence, converts)
             copies.extend(require_host(context, event))

@@ -91,6 +91,7 @@ def _report_clash(call: "Call", stray: Operand, other: Operand, names: tuple[str
 def _emit(context: Context, event: OnDevices, raises: str, device: Device, tensors: tuple[Tensor, ...]) -> None:
     event.conditions = frozenset(context.state.path.items())
     context.log.leave_open(Need.TENSORS if device.where is Where.ARGUMENT else Need.FAULTS)
+    context.log.needs.add(Need.DEVICES)
     context.emit(event, raises, tensors)
 
 

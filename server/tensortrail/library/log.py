@@ -22,6 +22,7 @@ class Need(Enum):
     LAYOUTS = auto()  # it viewed a tensor whose layout it took on trust
     SUPPLIERS = auto()  # and merged axes of an argument
     TENSORS = auto()  # it left a view, a softmax or a meeting of devices open
+    DEVICES = auto()  # it fails if an argument is on a GPU
     CODE = auto()  # it gave a tensor of its own to an unknown callee
     CALLEES = auto()  # it called an unknown, or a method of one
     OBJECTS = auto()  # it may change the lists, dicts and objects that it is given
@@ -70,5 +71,6 @@ class Log:
         self.inspected: set[object] = set()  # layouts whose strides the code looked at
         self.batch_axes: dict[object, Step] = {}  # a size, or a storage whose first axis is the batch
         self.pooled: dict[Size, int] = {}  # size -> when an axis of that size was last summed over
+        self.has_put_off_a_cause = False  # a call whose result can cause a fault
         self.has_open_softmax = False  # what follows may show what its axis is
         self.turn_tests = 0  # counts what could go differently in a later turn of a loop

@@ -70,14 +70,15 @@ def _accept(call: Call, x: Tensor, verdict: Verdict) -> None:
         log.leave_open()
     if x.supply:
         log.needs.add(Need.LAYOUTS)
-    if caller.passes_strided if caller else verdict is not Verdict.UNKNOWN:
+    if verdict is not Verdict.UNKNOWN and (caller is None or caller.passes_strided):
         call.context.emit(ViewAccepted(call.site))
 
 
 def _note_merged_argument(call: Call, x: Tensor, target: Sequence[Extent], result: Tensor) -> None:
-    call.context.log.needs.add(Need.SUPPLIERS)
     if x.supply and (x.supply.is_public or x.supply.is_gradient):
         _reported(call, SuppliedView(call.site, x, tuple(target)), result)
+    else:
+        call.context.log.needs.add(Need.SUPPLIERS)
 
 
 def _reported(call: Call, event: View, result: Tensor) -> View:

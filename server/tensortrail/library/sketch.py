@@ -13,7 +13,7 @@ class Sketch:
     def begin_run(self, needless: Set[Site] | None = frozenset()) -> None:
         """`needless` are the calls that this run may put off; None for any."""
         self._needless = needless
-        self._has_question = self._has_operated = self._has_lent_objects = False
+        self._has_question = self._has_operated = self._awaits_operation = False
         self._before_a_question: set[Site] = set()
         self._since_the_last: set[Site] = set()
 
@@ -28,11 +28,14 @@ class Sketch:
     def note_operation(self) -> None:
         """A tensor is made or used."""
         self._has_operated = True
-        if self._has_lent_objects:
+        if self._awaits_operation:
             self.question()
 
+    def question_at_an_operation(self) -> None:
+        self._awaits_operation = True
+
     def put_off(self, site: Site, is_building: bool, lends_objects: bool) -> None:
-        self._has_lent_objects |= lends_objects
+        self._awaits_operation |= lends_objects
         if is_building:
             self._has_unbuilt_layers = True
         else:

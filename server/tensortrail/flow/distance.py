@@ -1,0 +1,79 @@
+"""Calls far below a start. A fault that lies wholly down there is for a nearer start to find.
+
+So such a call is followed only if something that can cause a fault travels the whole way, down or up.
+"""
+
+from collections.abc import Collection
+
+from tensortrail.flow import classes, exposure, reuse
+from tensortrail.flow.gifts import Gift, gifts_in
+from tensortrail.flow.machine import Activation, Machine
+from tensortrail.flow.summaries import Summary
+from tensortrail.library.log import Need
+from tensortrail.syntax import ir
+from tensortrail.values.objects import Arguments, ClassValue, FunctionValue, Instance
+from tensortrail.values.value import ABSENT, Value
+
+_NEAR = 1  # how far below the start a call is followed for any gain
+_LARGEST_THIN = 40  # nodes; a function this small only passes things on, and adds no distance
+
+
+def activation(m: Machine, function: FunctionValue, node: ir.Function, arguments: Arguments) -> Activation:
+    receiver = arguments.get(0, "") if function.owner else None
+    outer = m.active[-1] if m.active else Activation(function, node, None)
+    gifts = frozenset(gifts_in(arguments.values()))
+    carried = gifts if outer.carried is None else gifts & outer.carried
+    return Activation(function, node, receiver, outer.distance + (not _is_thin(m, function)), carried)
+
+
+def _is_thin(m: Machine, function: FunctionValue) -> bool:
+    return function.scope is not None or m.program.consult(function.definition).size <= _LARGEST_THIN
+
+
+def from_afar(m: Machine, call: Activation, arguments: Arguments) -> Value:
+    """ABSENT if the call has to be followed."""
+    if call.distance <= _NEAR or m.is_building or m.program.main or _is_thin(m, call.function):
+        return ABSENT
+    summary = _summary(m, call)
+    if summary is None or Gift.COPY in gifts_in(arguments.values()) or _is_reached(summary, call.carried or ()):
+        return ABSENT
+    if arguments.is_result_used and _may_reach_the_start(m, summary):
+        return ABSENT
+    if Need.RECEIVER in summary.needs and isinstance(call.receiver, Instance):
+        m.log.needs.add(Need.OBJECTS if call.receiver.site else Need.RECEIVER)
+        exposure.lose_track(m, call.receiver, of_flags=True)
+    return reuse.roughly(m, summary, call, arguments)
+
+
+def _summary(m: Machine, call: Activation) -> Summary | None:
+    function, receiver = call.function, call.receiver
+    if function.scope or call.node.is_generator:
+        return None
+    if not function.owner:
+        return m.program.summaries.of(function.definition, m.program.basis)
+    if not isinstance(receiver, Instance) or not isinstance(kind := receiver.kind, ClassValue):
+        return None
+    name = function.definition.name
+    is_settled = (receiver.is_lasting or receiver.is_module) and name != "__init__" and kind.definition.members
+    if not is_settled or function.definition is not getattr(classes.find_member(m, kind, name), "definition", None):
+        return None
+    return m.program.summaries.of_method(kind.definition, name, m.program.basis)
+
+
+def _is_reached(summary: Summary, carried: Collection[Gift]) -> bool:
+    """Whether what has come down from the start could make it fail."""
+    needs = summary.needs
+    return (
+        Need.EVERYTHING in needs
+        or Need.FAULTS in needs
+        or Gift.PLACE in carried
+        or (Gift.STRIDES in carried and Need.LAYOUTS in needs)
+        or (Gift.SUPPLY in carried and Need.SUPPLIERS in needs)
+        or (Gift.TENSOR in carried and Need.DEVICES in needs)
+    )
+
+
+def _may_reach_the_start(m: Machine, summary: Summary) -> bool:
+    """Whether it gives what can cause a fault, and so does each call on the way back."""
+    on_the_way = (_summary(m, call) for call in m.active if call.distance and not _is_thin(m, call.function))
+    return summary.may_give_a_cause and all(other is None or other.may_give_a_cause for other in on_the_way)
