@@ -284,3 +284,45 @@ def test_the_trail_leads_from_the_factory_to_the_failure():
     """)
     assert [step.span.line for step in finding.trail] == [7, 12, 9]
     assert "`torch.arange(n)` on line 7" in finding.message
+
+
+def test_a_named_entry_is_not_just_any_entry_of_a_copied_dict():
+    check("""
+        class Net(nn.Module):
+            def forward(self, x, given):
+                entries = {"gate": torch.ones(2), "points": x} if given else {"points": x}
+                copied = {key.lower(): value for key, value in entries.items()}
+                return copied["points"] + x
+    """)
+
+
+def test_a_parameter_whose_data_is_replaced_on_some_paths_still_moves():
+    check("""
+        class Net(nn.Module):
+            def __init__(self, first, second):
+                super().__init__()
+                self.basis = nn.Parameter(torch.eye(2))
+                if first:
+                    self.basis.data = torch.ones(2, 3).t()
+                if second:
+                    self.basis.data = self.basis * 2
+            def forward(self, x):
+                return x @ self.basis
+    """)
+
+
+def test_a_class_that_only_inherits_its_forward_can_be_called():
+    check("""
+        class Base(nn.Module):
+            def forward(self, x):
+                return x.view(-1)  # warning: noncontiguous-view
+        class Named(Base):
+            def name(self):
+                return "named"
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.inner = Named()
+            def forward(self, x):
+                return self.inner(x.reshape(2, 3).t())
+    """)

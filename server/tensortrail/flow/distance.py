@@ -9,6 +9,7 @@ from tensortrail.flow import classes, exposure, reuse
 from tensortrail.flow.gifts import Gift, gifts_in
 from tensortrail.flow.machine import Activation, Machine
 from tensortrail.flow.summaries import Summary
+from tensortrail.library import placement
 from tensortrail.library.log import Need
 from tensortrail.syntax import ir
 from tensortrail.values.objects import Arguments, ClassValue, FunctionValue, Instance
@@ -22,6 +23,8 @@ def activation(m: Machine, function: FunctionValue, node: ir.Function, arguments
     receiver = arguments.get(0, "") if function.owner else None
     outer = m.active[-1] if m.active else Activation(function, node, None)
     gifts = frozenset(gifts_in(arguments.values()))
+    if isinstance(receiver, Instance) and receiver.is_module and placement.is_somewhere_particular(m.context, receiver):
+        gifts |= {Gift.PLACE}
     carried = gifts if outer.carried is None else gifts & outer.carried
     return Activation(function, node, receiver, outer.distance + (not _is_thin(m, function)), carried)
 
@@ -32,7 +35,7 @@ def _is_thin(m: Machine, function: FunctionValue) -> bool:
 
 def from_afar(m: Machine, call: Activation, arguments: Arguments) -> Value:
     """ABSENT if the call has to be followed."""
-    if call.distance <= _NEAR or m.is_building or m.program.main or _is_thin(m, call.function):
+    if call.distance <= _NEAR or _is_thin(m, call.function) or _needs_every_detail(m):
         return ABSENT
     summary = _summary(m, call)
     if summary is None or Gift.COPY in gifts_in(arguments.values()) or _is_reached(summary, call.carried or ()):
@@ -43,6 +46,11 @@ def from_afar(m: Machine, call: Activation, arguments: Arguments) -> Value:
         m.log.needs.add(Need.OBJECTS if call.receiver.site else Need.RECEIVER)
         exposure.lose_track(m, call.receiver, of_flags=True)
     return reuse.roughly(m, summary, call, arguments)
+
+
+def _needs_every_detail(m: Machine) -> bool:
+    """A script is run only once, and a module's layers matter to every later call."""
+    return m.program.main is not None or m.is_building or any(call.node.name == "__init__" for call in m.active)
 
 
 def _summary(m: Machine, call: Activation) -> Summary | None:

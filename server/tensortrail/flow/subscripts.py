@@ -8,7 +8,7 @@ from tensortrail.library.log import Need
 from tensortrail.library.table import OPS, apply, is_tensor
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
-from tensortrail.values.joining import any_of, element_of
+from tensortrail.values.joining import any_of, blurred, element_of
 from tensortrail.values.memory import held
 from tensortrail.values.objects import (
     ITEMS,
@@ -23,6 +23,7 @@ from tensortrail.values.objects import (
     ListValue,
     Many,
     SliceValue,
+    options_of,
 )
 from tensortrail.values.places import Where
 from tensortrail.values.ranks import Run, any_axes
@@ -93,11 +94,18 @@ def entry(m: Machine, mapping: DictValue, key: Value, default: Value = ABSENT) -
         if key in store:
             return m.state.narrow(store[key])
         candidates = [store[OTHERS]] if OTHERS in store else []
+        if isinstance(key, str) and candidates and _are_of_several_kinds(candidates[0]):
+            return blurred(candidates[0])
     else:
         candidates = list(store.values())
     candidates = [c.like() if c is store.get(OTHERS) and isinstance(c, Unknown) else c for c in candidates]
     candidates += [] if default is ABSENT else [default]
     return m.state.narrow(any_of(candidates)) if 0 < len(candidates) <= _MOST_ALTERNATIVES else Unknown()
+
+
+def _are_of_several_kinds(entries: Value) -> bool:
+    """Then a named entry is one of them in particular, and we cannot tell which."""
+    return len({getattr(getattr(option, "device", None), "where", None) for _, option in options_of(entries)}) > 1
 
 
 def _item_at(items: Items, index: Value) -> Value:

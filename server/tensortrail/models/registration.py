@@ -47,7 +47,8 @@ def as_child(value: Value) -> Value:
 
 
 def assigned(m: Machine, module: Instance, name: str, value: Value, site: Site) -> Value:
-    is_buffer = isinstance(module.attributes.get(name), Owned) or (BUFFER, name) in module.attributes
+    was_owned = any(isinstance(option, Owned) for _, option in options_of(module.attributes.get(name)))
+    is_buffer = was_owned or (BUFFER, name) in module.attributes
     stored = adopt(m, module, value, is_buffer)
     if isinstance(stored, _PLAIN_HOLDERS):
         module.sites[name] = site
