@@ -18,6 +18,7 @@ FAULTY = "import torch\n\nturned = torch.zeros(2, 3).t()\nflat = turned.view(6)\
 SOUND = FAULTY.replace(".view(", ".reshape(")
 HELPER = "def flatten(rows):\n    return rows.view(6)\n"
 CALLER = "import torch\n\nfrom helper import flatten\n\nflatten(torch.zeros(2, 3).t())\n"
+LIBRARY = "import torch\n\n\ndef flatten(images: torch.Tensor):\n    return images.view(images.size(0), -1)\n"
 MAKER = "import torch\n\n\ndef make():\n    return torch.zeros(2, 3).t()\n"
 USER = "from maker import make\n\nmake().view(6)\n"
 

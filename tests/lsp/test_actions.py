@@ -1,7 +1,8 @@
-from tests.lsp.harness import CALLER, FAULTY, HELPER, SOUND, VIEW
+import pytest
+
+from tests.lsp.harness import CALLER, FAULTY, HELPER, LIBRARY, SOUND, VIEW
 
 WRITTEN_TO = "\nbase = torch.zeros(2, 3).t()\nalias = base.view(6)\nalias[0] = 1\nprint(base)\n"
-LIBRARY = "import torch\n\n\ndef flatten(images: torch.Tensor):\n    return images.view(images.size(0), -1)\n"
 
 
 async def test_quick_fixes_come_best_first_and_edit_one_word(start):
@@ -54,10 +55,11 @@ async def test_fix_all_leaves_what_a_closed_caller_makes_unsafe(start):
     assert "Softmax()" in editor.text("helper.py")
 
 
-async def test_hardening_is_always_on_offer_though_its_rule_is_off(start):
-    editor = await start()
+@pytest.mark.parametrize(("table", "shown"), [("", ["view-of-argument"]), ('ignore = ["view-of-argument"]', [])])
+async def test_hardening_is_always_on_offer_though_its_rule_is_a_hint_or_off(start, table, shown):
+    editor = await start({"pyproject.toml": f"[tool.tensortrail]\n{table}\n"})
     editor.open("library.py", LIBRARY)
-    assert await editor.rules("library.py") == []
+    assert await editor.rules("library.py") == shown
     [offered] = await editor.actions("library.py", "import")
     editor.apply(await editor.client.code_action_resolve_async(offered))
     assert editor.text("library.py") == LIBRARY.replace(".view(", ".reshape(")

@@ -7,7 +7,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcRequestCancelled
 
-from tests.lsp.harness import FAULTY, PATIENCE_SECONDS, VIEW
+from tests.lsp.harness import FAULTY, LIBRARY, PATIENCE_SECONDS, VIEW
 
 TROUBLED = [str(Path(__file__).with_name("troubled_server.py"))]
 
@@ -50,6 +50,19 @@ async def test_a_scan_that_never_ends_delays_neither_typing_nor_the_shutdown(sta
     await editor.until((editor.root / "slow.stalled").exists)
     editor.open("model.py", FAULTY)
     assert await editor.rules("model.py") == [VIEW]
+
+
+async def test_a_file_opened_while_the_scan_checks_it_still_gets_its_hints(start):
+    editor = await start({"library.py": "# hold\n" + LIBRARY}, command=TROUBLED)
+    in_scan, in_foreground = editor.root / "library.closed", editor.root / "library.open"
+    await editor.until(in_scan.exists)
+    editor.open("library.py")
+    await editor.until(in_foreground.exists)
+    in_scan.unlink()
+    reports = editor.client.progress_reports
+    await editor.until(lambda: any(report.kind == "report" for steps in reports.values() for report in steps))
+    in_foreground.unlink()
+    assert await editor.rules("library.py") == ["view-of-argument"]
 
 
 async def test_our_own_faults_are_logged_and_cost_only_their_file(start):

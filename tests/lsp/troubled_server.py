@@ -26,6 +26,11 @@ def check(self, path, rules, cancelled=lambda: False):
         while not cancelled():
             time.sleep(0.001)
         raise Cancelled
+    if "# hold" in text:  # until the test removes the sign
+        sign = path.with_suffix(".open" if path in _buffers else ".closed")
+        sign.touch()
+        while sign.exists():
+            time.sleep(0.001)
     return _check(self, path, rules, cancelled)
 
 

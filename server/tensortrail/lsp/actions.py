@@ -13,6 +13,7 @@ from tensortrail.lsp.edits import safe_edits, workspace_edit
 from tensortrail.lsp.foreground import Foreground
 from tensortrail.lsp.projects import Project
 from tensortrail.lsp.session import Session
+from tensortrail.lsp.view_hints import VIEW_OF_ARGUMENT
 from tensortrail.project.cache import Outcome
 from tensortrail.project.policy import apply_policy
 from tensortrail.project.suppressions import ignore_edit
@@ -20,7 +21,6 @@ from tensortrail.project.suppressions import ignore_edit
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = "source.fixAll.tensortrail"
 HARDEN = "source.hardenViews.tensortrail"
-_HARDENING_RULE = "view-of-argument"
 _WAIT_FOR_SCAN_SECONDS = 30  # a save may be waiting
 
 
@@ -80,7 +80,8 @@ class Actions:
 
     def _safe_edits_in(self, file: TextFile, uri: str) -> list[Edit]:
         marks = self._session.diagnostics.marks(file.path) if self._fixes_automatically(file) else []
-        return safe_edits(mark.finding for mark in marks if not mark.is_echo and file.locate(mark.span).uri == uri)
+        faults = (mark for mark in marks if not (mark.is_echo or mark.is_hint))
+        return safe_edits(mark.finding for mark in faults if file.locate(mark.span).uri == uri)
 
     def _fixes_automatically(self, file: TextFile) -> bool:
         return self._session.projects.of(file.path).fixes_automatically
@@ -89,13 +90,13 @@ class Actions:
         session = self._session
         while (file := await self._settled(uri)) and self._fixes_automatically(file):
             project = session.projects.of(file.path)
-            settings = project.settings.overridden(extend_select=[_HARDENING_RULE])
+            settings = project.settings.overridden(extend_select=[VIEW_OF_ARGUMENT])
             moment = file, project, session.edits
             outcome = self._hardened.get(moment) or await self._foreground.check(file.path, settings.rules)
             if outcome:
                 self._hardened = {moment: outcome}
                 findings = session.ledger.merged([*outcome.findings, *session.ledger.findings_in(file.path)])
-                views = (f for f in findings if f.rule == _HARDENING_RULE and f.span.path == file.path)
+                views = (f for f in findings if f.rule == VIEW_OF_ARGUMENT and f.span.path == file.path)
                 return safe_edits(apply_policy(views, settings, lambda path: session.store.file(path).text))
         return []
 

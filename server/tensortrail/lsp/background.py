@@ -88,7 +88,9 @@ class Background:
         while start := self._next_start():
             project, begun, left = session.projects.of(start), session.ledger.now, len(session.ledger.due)
             request = Request(project.imports, start, project.settings.rules, session.projects.imports(), left == 1)
-            session.record(start, project, await session.scanner.check(request), begun)
+            outcome = await session.scanner.check(request)
+            if start not in session.store.open:  # one opened meanwhile needs the foreground's check, which has hints
+                session.record(start, project, outcome, begun)
             done += 1
             if token and (percentage := 100 * done // (done + left - 1)) > shown:
                 session.editor.report_progress(token, f"{done}/{done + left - 1}", shown := percentage)

@@ -12,6 +12,7 @@ from tensortrail.lsp.editor import Editor
 from tensortrail.lsp.ledger import Ledger
 from tensortrail.lsp.rule_pages import page_uri
 from tensortrail.lsp.store import Store
+from tensortrail.lsp.view_hints import hinted_rules, hints_among
 from tensortrail.project.cell_findings import citing_cells, one_warning_a_cell
 from tensortrail.project.notebooks import Notebook
 from tensortrail.project.policy import apply_policy
@@ -27,6 +28,7 @@ class Mark:
 
     finding: Finding
     span: Span
+    is_hint: bool = False
 
     @property
     def is_echo(self) -> bool:
@@ -44,16 +46,20 @@ class Diagnostics:
 
     def marks(self, path: Path) -> list[Mark]:
         complete = self.all_callers_heard and self._ledger.project(path) and not self._ledger.witnesses(path)
-        findings = self.wanted(path, self._ledger.findings_in(path), [path] if complete else [])
+        settings, found = self._settings_of(path), self._ledger.findings_in(path)
+        # Hints are judged apart: a comment that silences only a hint must look as unused as it does to `--check`.
+        hinted = hinted_rules(settings)
+        findings = self.wanted(path, [f for f in found if f.rule not in hinted], [path] if complete else [])
         marks = [Mark(finding, finding.span) for finding in findings]
         if path in self._store.open:
+            marks += (Mark(hint, hint.span, is_hint=True) for hint in hints_among(found, settings, self._text_of))
             for finding in self._ledger.findings_caused_elsewhere(path):
                 if finding.call and finding.call.path == path:
                     marks += (Mark(kept, finding.call) for kept in self.wanted(finding.span.path, [finding], []))
         return marks
 
     def wanted(self, path: Path, findings: list[Finding], checked: list[Path]) -> list[Finding]:
-        kept = apply_policy(findings, self._settings_of(path), lambda path: self._store.file(path).text, checked)
+        kept = apply_policy(findings, self._settings_of(path), self._text_of, checked)
         return one_warning_a_cell(kept, self._notebook_at)
 
     def publish(self, path: Path) -> None:
@@ -77,7 +83,8 @@ class Diagnostics:
     def render(self, mark: Mark) -> types.Diagnostic:
         finding = citing_cells(mark.finding, lambda path, line: self._store.file(path).name_line(line))
         file = self._store.file(finding.span.path)
-        message, severity = finding.message, _SEVERITIES[finding.severity]
+        message = finding.message
+        severity = types.DiagnosticSeverity.Hint if mark.is_hint else _SEVERITIES[finding.severity]
         steps = [(step.span, step.message) for step in finding.trail]
         if mark.is_echo:
             where = f"{file.name_line(finding.span.line)} of {file.path.name}"
@@ -103,6 +110,9 @@ class Diagnostics:
         """A place in a closed notebook can only be given in words."""
         file = self._store.file(span.path)
         return f"{file.name_line(span.line)}: {message}" if isinstance(file, ClosedNotebook) else message
+
+    def _text_of(self, path: Path) -> str:
+        return self._store.file(path).text
 
     def _notebook_at(self, path: Path) -> Notebook | None:
         file = self._store.file(path)

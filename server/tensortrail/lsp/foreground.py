@@ -9,6 +9,7 @@ from tensortrail.engine.workspace import Cancelled, Workspace
 from tensortrail.lsp.analyser import failure
 from tensortrail.lsp.documents import TextFile
 from tensortrail.lsp.session import Session
+from tensortrail.lsp.view_hints import hinted_rules, without_hints_elsewhere
 from tensortrail.project.cache import Outcome
 
 T = TypeVar("T")
@@ -32,9 +33,11 @@ class Foreground:
         await session.until(lambda: session.unchecked or (not self._questions and self.next_start()))
         if start := self.next_start():
             project, begun = session.projects.of(start), session.ledger.now
-            if outcome := await self.check(start, project.settings.rules, yields=start not in session.unchecked):
+            hinted = hinted_rules(project.settings) if start in session.store.open else frozenset()
+            rules = project.settings.rules | hinted
+            if outcome := await self.check(start, rules, yields=start not in session.unchecked):
                 affected_by_other = start in session.store.open and start not in session.unchecked
-                session.record(start, project, outcome, begun)
+                session.record(start, project, without_hints_elsewhere(outcome, start, hinted), begun)
                 if affected_by_other:
                     session.editor.refresh_hints()
 

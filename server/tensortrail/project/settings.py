@@ -33,6 +33,7 @@ class Settings:
     severities: Mapping[str, Severity] = field(default_factory=dict)
     per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] = ()
     exclude: tuple[Patterns, ...] = ()  # one for each table that has a say
+    ruled_out: frozenset[str] = frozenset()  # off by the user's choice, not merely by default
 
     @property
     def rules(self) -> frozenset[str]:
@@ -50,11 +51,13 @@ class Settings:
         self, select: Iterable[str] | None = None, extend_select: Iterable[str] = (), ignore: Iterable[str] = ()
     ) -> "Settings":
         """With another choice of rules on top. `not-analysed` goes only when ignored: silence would read as clean."""
-        chosen = self.selected
+        chosen, ruled_out = self.selected, self.ruled_out
         if select is not None:
             chosen = rule_names(select, self.known) | chosen & {NOT_ANALYSED}
+            ruled_out = self.known
         chosen |= rule_names(extend_select, self.known)
-        return replace(self, selected=chosen - rule_names(ignore, self.known))
+        ignored = rule_names(ignore, self.known)
+        return replace(self, selected=chosen - ignored, ruled_out=(ruled_out - chosen) | ignored)
 
 
 def default_settings(rules: Mapping[str, KnownRule]) -> Settings:
