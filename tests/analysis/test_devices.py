@@ -326,3 +326,68 @@ def test_a_class_that_only_inherits_its_forward_can_be_called():
             def forward(self, x):
                 return self.inner(x.reshape(2, 3).t())
     """)
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        '"cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"',
+        '"mps" if torch.backends.mps.is_available() else "cuda" if torch.cuda.is_available() else "cpu"',
+        '"xpu" if torch.xpu.is_available() else "cpu"',
+        'torch.accelerator.current_accelerator().type if torch.accelerator.is_available() else "cpu"',
+        'torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")',
+    ],
+)
+def test_a_forgotten_move_is_found_for_any_accelerator(chosen):
+    check(f"""
+        def pick():
+            return {chosen}
+        device = pick()
+        model = nn.Linear(4, 3).to(device)
+        model(torch.randn(2, 4).to(device))
+        model(torch.randn(2, 4))  # warning: mixed-devices
+    """)
+
+
+QUIET = {
+    "a module that asks for its device first": """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.table = nn.Embedding(3, 2)
+            def lookup(self):
+                ids = torch.tensor([1], device=next(self.parameters()).device)
+                return self.table(ids)
+    """,
+    "a store that is offloaded and fetched back": """
+        class Store:
+            def fill(self, keys):
+                self.keys = keys
+            def offload(self):
+                self.keys = self.keys.to("cpu")
+            def prefetch(self, device):
+                self.keys = self.keys.to(device)
+        def step(schedule):
+            store = Store()
+            store.fill(torch.ones(2).cuda())
+            store.offload()
+            schedule.run()
+            return torch.cat([store.keys, torch.ones(2).cuda()])
+    """,
+    "a host scalar added to a negated unknown": """
+        def pick(positions):
+            return torch.ones(3).cuda().gather(0, -positions + torch.tensor(1))
+    """,
+    "a value that a helper has found to be no tensor": """
+        def encode(is_tensor, mask):
+            mask = mask.cuda()
+            if is_tensor(mask):
+                mask = mask.numpy()  # warning: host-only-call
+            return np.concatenate([[0], mask])
+    """,
+}
+
+
+@pytest.mark.parametrize("name", QUIET)
+def test_a_look_alike_is_left_alone(name):
+    check(QUIET[name])

@@ -104,7 +104,7 @@ def test_the_safe_fix_keeps_the_values(made, call):
     text = program(f"torch.manual_seed(0)\nx = {made}\nresult = {call}")
     [finding] = findings(text)
     [fix] = finding.fixes
-    assert fix.safe
+    assert fix.safe is not call.startswith("nn.")  # other code may apply a layer too
     assert torch.equal(run_for_real(text)["result"], run_for_real(applied(text, fix))["result"])
     assert findings(applied(text, fix)) == []
 
@@ -130,4 +130,4 @@ def test_a_layer_stands_at_its_constructor_and_shows_its_use():
                 return self.out(x.view(-1, 10))
     """)
     assert finding.trail[0].span.line == finding.span.line + 2
-    assert [(fix.edits[0].text, fix.safe) for fix in finding.fixes] == [("dim=1", True)]
+    assert [(fix.edits[0].text, fix.safe) for fix in finding.fixes] == [("dim=1", False)]

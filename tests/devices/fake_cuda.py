@@ -146,6 +146,8 @@ def _operands(name, args, kwargs):
     tensors = _tensors((args, kwargs))
     if name in ("tensor", "as_tensor") and not (args and isinstance(args[0], torch.Tensor)):
         return []
+    if name in ("clamp", "clip") and any(isinstance(bound, int | float) for bound in (*args, *kwargs.values())):
+        return [t for t in tensors if t.dim() or t is args[0]]  # the overload for numbers reads a 0-dim bound
     if name in _RECURRENT:
         return [tensor for tensor in tensors if tensor.dtype != torch.int64]  # batch sizes stay on the host
     if name in ("__getitem__", "__setitem__"):

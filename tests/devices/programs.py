@@ -2,7 +2,7 @@
 
 _DEVICE = 'device = torch.device("cuda" if torch.cuda.is_available() else "cpu")\n'
 CREATE, MOVE_IT, OPERAND, ELEMENTS = "Create it with `device=", "Move it with", "Move the operand", "Move the elements"
-BUFFER, ASSIGN, MAP, TO_HOST = "Register it as a buffer", "Assign the result", "Load it with", "Move it to the host"
+BUFFER, ASSIGN, MAP, TO_HOST = "Register it as a buffer", "Assign the result", "Load it with", "Move it to the CPU"
 
 
 def _script(*lines):

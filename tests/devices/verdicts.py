@@ -54,6 +54,11 @@ nn.GRU(2, 2).cuda()(gpu, gpu[:1])
 pack_padded_sequence(gpu, cpu_index + 1)
 gpu.numpy(force=True)
 gpu.cpu().numpy()
+np.array_split(gpu, 2)
+gpu.clamp(0, cpu_scalar)
+array = np.zeros(2); array[0] = gpu_scalar
+array = np.zeros((2, 2)); array[gpu_index[0], gpu_index[1]] += 1
+layer = nn.Linear(2, 2); weight = layer.weight; layer.cuda(); gpu @ weight
 torch.set_default_device("cuda"); torch.ones(2) + gpu
 with torch.device("cuda"): torch.ones(2) + gpu
 torch.tensor([gpu_scalar, gpu_scalar]) + cpu
@@ -85,6 +90,9 @@ torch.cat([gpu, torch.ones(2, 2, device="cuda:1")])
 torch.cat([torch.tensor([]), gpu])
 torch.stack([gpu_scalar, cpu_scalar])
 gpu @ cpu
+gpu.clamp(max=cpu_scalar)
+torch.logaddexp(gpu, cpu_scalar)
+holder = Holder(); buffer = holder.buffer; holder.cuda(); gpu + buffer
 nn.Linear(2, 2)(gpu)
 nn.Linear(2, 2).cuda()(cpu)
 nn.BatchNorm1d(2)(gpu)
@@ -135,6 +143,11 @@ pack_padded_sequence(cpu, gpu_index + 1)
 gpu.numpy()
 np.array([gpu_scalar, gpu_scalar])
 np.asarray(gpu)
+array = np.zeros(2); array[:] = gpu_scalar
+np.zeros(2)[gpu_index]
+torch.distributions.Categorical(logits=gpu).sample().numpy()
+torch.distributions.Bernoulli(logits=gpu).entropy().numpy()
+torch.distributions.Normal(gpu, gpu).log_prob(gpu).numpy()
 array = np.zeros((2, 2)); array[0] = gpu[0]
 cpu.cuda().numpy()
 """

@@ -88,6 +88,6 @@ def _chain(stem, depth, parameters, result, origin=NOWHERE):
 
 
 def _with_helpers(tree, helpers):
-    start = tree.body.index(imports(tree)[-1]) + 1
+    start = tree.body.index(imports(tree)[0]) + 1
     tree.body[start:start] = helpers
     return {MAIN: written(tree)}

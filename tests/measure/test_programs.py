@@ -4,8 +4,9 @@ from tests.measure.programs import PROGRAMS, judge, read
 
 ERRORS, FIXES = read(PROGRAMS / "errors.txt"), read(PROGRAMS / "fixes.txt")
 # Each holds a real fault, which its run avoids or catches.
-MAY_BE_WARNED_OF = {"option-defaults-to-one", "caller-catches"}
-FAULTY = {"path-appended"}
+MAY_BE_WARNED_OF = {"option-defaults-to-one", "caller-catches", "contextmanager-catches", "exit-catches"}
+MAY_BE_WARNED_OF |= {"finally-returns", "genexp-run-eagerly"}
+FAULTY = {name for name in ERRORS if name == "path-appended" or name.startswith("far-")}
 
 
 @pytest.fixture(scope="module")

@@ -71,7 +71,8 @@ def _argument(m: Machine, start: Start, node: ir.Function, parameter: ir.Paramet
         return parameters.unknown_for(m, parameter)
     is_input = node.name in _GIVEN_MOVED_BATCHES and start.instance is not None and start.instance.is_module
     site = Site(start.function.definition, parameter.id)
-    supply = Supply(site, start.is_public and not guesses.is_private(node.name), parameter=parameter.name)
+    names = node.name, start.function.owner.name if start.function.owner else ""
+    supply = Supply(site, start.is_public and not any(map(guesses.is_private, names)), parameter=parameter.name)
     device = None
     if is_input or not _works_on_the_host(start.function, node):
         step = m.context.step(None, site, f"is an argument of `{node.name}`, and may be on a GPU", StepKind.ARGUMENT)

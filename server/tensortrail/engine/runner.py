@@ -9,6 +9,7 @@ from tensortrail.engine.units import Unit
 from tensortrail.flow import budget, calls, classes, names, reuse, sharing
 from tensortrail.flow.machine import Frame, Machine
 from tensortrail.flow.observer import Observer
+from tensortrail.flow.plugs import model_of
 from tensortrail.flow.program import Program
 from tensortrail.flow.summaries import Summary, summarise
 from tensortrail.library import placement
@@ -200,8 +201,13 @@ class Runner:
         instance.is_lasting = True
         init = classes.find_member(m, kind, "__init__")
 
+        def hand_over() -> None:
+            if instance.is_module:
+                instance.attributes[placement.MOVE] = Move(m.state.tick(), Device(Where.MODULE, instance))
+
         def initialise(builder: Machine) -> None:
             builder = builder._replace(budget=budget.for_start())
+            model_of(instance).create(builder, instance)
             if isinstance(init, FunctionValue):
                 builder = builder.in_context(builder.context._replace(is_muted=init.owner is not kind))
                 parameters = run_with_unknowns(builder, Start(init, instance)).parameters
@@ -210,9 +216,9 @@ class Runner:
                 site = Site(kind.definition, 0)
                 anything = Arguments([Many(Unknown())], is_open=True)
                 calls.call(builder, classes.bound(builder, init, instance, site), anything, site)
-            if instance.is_module:
-                instance.attributes[placement.MOVE] = Move(m.state.tick(), Device(Where.MODULE, instance))
+            hand_over()
 
+        hand_over()  # a method may ask where it is before anything needs its `__init__`
         classes.postpone(m, instance, initialise)
         return instance
 

@@ -24,7 +24,7 @@ from tensortrail.values.places import Device, Where
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import Tensor
 from tensortrail.values.trails import StepKind
-from tensortrail.values.unknown import Unknown
+from tensortrail.values.unknown import Sign, Unknown
 from tensortrail.values.value import Value
 
 _TARGETS = (ir.Name, ir.Attribute)
@@ -87,7 +87,8 @@ def _name_size(m: Machine, target: ir.Name | ir.Attribute, size: Unknown | Produ
 
 @executes(ir.Assign)
 def _assign(m: Machine, node: ir.Assign) -> None:
-    value = m.evaluate(node.value)
+    is_deferred = isinstance(node.value, ir.Comprehension) and node.value.is_lazy  # its variables may change first
+    value = (m.in_context(m.context._replace(is_supposed=True)) if is_deferred else m).evaluate(node.value)
     for target in node.targets:
         assign(m, target, value)
 
@@ -144,7 +145,7 @@ def _evaluate(m: Machine, node: ir.Evaluate) -> Exit:
 
 
 def _note_dropped_move(m: Machine, name: str, kept: Value, arguments: Arguments, result: Value, site: Site) -> None:
-    tensor = kept.tensor if isinstance(kept, Unknown) else kept
+    tensor = kept.tensor if isinstance(kept, Unknown) and Sign.MOVES_IN_PLACE not in kept.evidence else kept
     if not isinstance(tensor, Tensor) or tensor.device.where is not Where.HOST:
         return
     options = options_of(result)

@@ -11,6 +11,7 @@ from tensortrail.project.imports import Package
 from tensortrail.syntax import ir
 from tensortrail.syntax.sites import Site
 from tensortrail.values.joining import join
+from tensortrail.values.memory import unproven
 from tensortrail.values.objects import (
     Arguments,
     Choice,
@@ -89,8 +90,10 @@ def _of_tensor(m: Machine, tensor: Tensor, name: str) -> Value:
         return False if tensor.device.reason & Reason.ATTRIBUTE else named(name)
     if name not in readers.PLAIN_ATTRIBUTES:
         m.log.memory.lose(tensor)
-    # Or a batch or a model, which we took for a tensor when it was moved.
-    return Method(tensor, name) if dispatch.method_named(name, False) else located(tensor.device).named(name)
+    if dispatch.method_named(name, False):
+        return Method(tensor, name)
+    # It may be a batch or a model, which we took for a tensor when it was moved.
+    return located(tensor.device).named(name) if unproven(tensor) else named(name)
 
 
 def _of_unknown(m: Machine, owner: Unknown, name: str, site: Site) -> Value:
@@ -166,6 +169,8 @@ def _set_on_instance(m: Machine, owner: Instance, name: str, value: Value, site:
         return
     if isinstance(value, Tensor) and not owner.is_module and _method(m, owner, "__setattr__"):
         value = unclear()
+    if isinstance(value, Tensor) and lifetimes.is_offloaded(m, owner, name, value):
+        value = value.on(NOWHERE)
     if owner.pending and not isinstance(value, (Unknown, str, int, float, DictValue)):
         owner.pending()
     if not m.is_building:

@@ -6,8 +6,9 @@ from tensortrail import guesses
 from tensortrail.flow import attributes, classes, containers, exposure, functions, iteration, sharing
 from tensortrail.flow.gifts import Gift, gifts_in
 from tensortrail.flow.machine import Machine, evaluates
-from tensortrail.flow.plugs import BUILTINS, has_unseen_base, model_named
+from tensortrail.flow.plugs import BUILTINS, family_of, has_unseen_base, model_named
 from tensortrail.library import dispatch, placement, readers
+from tensortrail.library.context import DEFAULT_DEVICE
 from tensortrail.library.log import Need
 from tensortrail.library.sharing import CALLED_OBJECT
 from tensortrail.library.table import Op, apply, is_tensor
@@ -30,6 +31,7 @@ from tensortrail.values.objects import (
     Method,
     Super,
 )
+from tensortrail.values.places import Device
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import MAYBE_FOREIGN, Tensor
 from tensortrail.values.unknown import Origin, PutOff, Sign, Unknown, has_unclear_layout
@@ -62,9 +64,10 @@ def operands(m: Machine, node: ir.Call) -> tuple[Value, Arguments]:
             arguments.keywords[name] = value
         elif isinstance(value, DictValue):
             arguments.keywords |= {k: m.state.narrow(item) for k, item in value.store.items() if isinstance(k, str)}
-            arguments.is_open |= OTHERS in value.store
+            if OTHERS in value.store:
+                arguments.is_open, arguments.spread = True, value.store[OTHERS]
         else:
-            arguments.is_open = True
+            arguments.is_open, arguments.spread = True, value.like() if isinstance(value, Unknown) else value
     return first, arguments
 
 
@@ -130,6 +133,8 @@ def _may_be_tensor_method(receiver: Value, name: str, row: Op, arguments: Argume
 def _unknown_method(
     m: Machine, receiver: Tensor | Unknown | Product, name: str, arguments: Arguments, site: Site
 ) -> Value:
+    if name == "enter_context" and any(isinstance(value, Device) for value in held(arguments.values())):
+        m.state.write(m.state.signs, DEFAULT_DEVICE, True)
     if isinstance(receiver, Unknown):
         if name in _MODULE_METHODS:
             m.state.note(receiver, Sign.MODULE)
@@ -255,7 +260,7 @@ def _call_modelled_method(m: Machine, method: Method, arguments: Arguments, site
 
 
 def _call_external(m: Machine, name: str, arguments: Arguments, site: Site) -> Value:
-    if handler := BUILTINS.get(name):
+    if handler := BUILTINS.get(name) or family_of(name):
         result = handler(m, arguments, site)
         if m.log.memory.copies and not readers.only_reads(name, arguments):
             m.log.memory.lose_unless_kept(arguments.values(), result)

@@ -3,7 +3,17 @@
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
 from tensortrail.library import devices
 from tensortrail.syntax import ir
-from tensortrail.values.conditions import Guard, Test, Truth, both, by_cases, equals_constant, negation, test_of
+from tensortrail.values.conditions import (
+    HAS_ACCELERATOR,
+    Guard,
+    Test,
+    Truth,
+    both,
+    by_cases,
+    equals_constant,
+    negation,
+    test_of,
+)
 from tensortrail.values.objects import (
     OTHERS,
     Choice,
@@ -14,7 +24,7 @@ from tensortrail.values.objects import (
     Instance,
     Many,
 )
-from tensortrail.values.places import Device, Where
+from tensortrail.values.places import HOST_UNLESS_SET, Device, Where
 from tensortrail.values.ranks import RankOf, Run
 from tensortrail.values.sizes import Product
 from tensortrail.values.tensors import Tensor
@@ -159,8 +169,11 @@ def _equal_devices(left: Value, right: Value) -> Truth | None:
         if left.device.where is Where.CARD:
             return str(left.device.key).partition(":")[0] == right
         return accelerated if right == "cuda" else test_of(("eq", left.device.identity, right))
-    if isinstance(left, Unknown) and right == "cpu":
+    if isinstance(left, Unknown) and (right == "cpu" or isinstance(right, Device)):
         left = devices.as_device(left)
+    if isinstance(left, Device) and right is HOST_UNLESS_SET:
+        maybe = coin()
+        return Test(maybe.if_true | {(HAS_ACCELERATOR, False)}, maybe.if_false)
     if isinstance(left, Device) and (other := devices.as_device("cpu" if right == -1 else right)):
         return devices.are_same(left, other)
     return None

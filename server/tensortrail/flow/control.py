@@ -6,13 +6,16 @@ from tensortrail import guesses
 from tensortrail.flow import assignment, calls, conditions, containers, functions, iteration
 from tensortrail.flow.machine import Exit, Machine, evaluates, executes
 from tensortrail.syntax import ir
-from tensortrail.syntax.walking import blocks
-from tensortrail.values.objects import Arguments, Choice, Instance, ListValue
+from tensortrail.syntax.walking import blocks, statements_in
+from tensortrail.values.memory import held
+from tensortrail.values.objects import Arguments, Choice, ClassValue, External, Instance, ListValue
 from tensortrail.values.places import NOWHERE, Device, Where
 from tensortrail.values.unknown import Sign, Unknown
 from tensortrail.values.value import Value
 
 _OUR_FAILURES = frozenset(("RuntimeError", "TypeError"))
+_UNKNOWN = "an exception that we cannot name"
+_JUMPS = ("break", "continue")
 _CATCH_ALL = frozenset(("Exception", "BaseException"))
 
 
@@ -47,10 +50,9 @@ def _yield(m: Machine, node: ir.Yield) -> Value:
     return Unknown()
 
 
-def _exception_names(node: ir.Node | None) -> set[str]:
-    if isinstance(node, ir.Display):
-        return {name for item in node.items for name in _exception_names(item)}
-    return {getattr(node, "name", "") if node else "BaseException"}
+def _exception_names(m: Machine, node: ir.Node | None) -> set[str]:
+    kinds = held(m.evaluate(node)) if node else [External("BaseException")]
+    return {kind.name.rpartition(".")[2] if isinstance(kind, (External, ClassValue)) else _UNKNOWN for kind in kinds}
 
 
 def _expecting(m: Machine, failures: frozenset[str], catches_all: bool = False) -> Machine:
@@ -64,7 +66,7 @@ def _expecting(m: Machine, failures: frozenset[str], catches_all: bool = False) 
 
 @executes(ir.Try)
 def _try(m: Machine, node: ir.Try) -> Exit:
-    handlers = [(_exception_names(kind), body) for kind, body in node.handlers]
+    handlers = [(_exception_names(m, kind), body) for kind, body in node.handlers]
     recovering = [(names, body) for names, body in handlers if not _only_raises(body)]
     caught = {name for names, _ in recovering for name in names}
     # A catch-all round a few lines is a fallback for them; round a whole loop it only hides the failure.
@@ -74,9 +76,14 @@ def _try(m: Machine, node: ir.Try) -> Exit:
         and not any(isinstance(s, (ir.Loop, ir.Evaluate)) for s in node.body)
     )
 
+    leaves_finally = any(
+        isinstance(s, ir.Return) or getattr(s, "kind", "") in _JUMPS for s in statements_in(node.final)
+    )
+    may_catch = bool(caught & _CATCH_ALL) or _UNKNOWN in caught or leaves_finally
+
     def attempt() -> Exit:
         failures = _OUR_FAILURES if is_fallback else _OUR_FAILURES & caught
-        return _expecting(m, failures, bool(caught & _CATCH_ALL)).run(node.body) or m.run(node.orelse)
+        return _expecting(m, failures, may_catch).run(node.body) or m.run(node.orelse)
 
     fallbacks = [body for names, body in recovering if not names <= {"ImportError", "ModuleNotFoundError"}]
     if fallbacks:
@@ -94,10 +101,11 @@ def _only_raises(body: list[ir.Node]) -> bool:
 
 @executes(ir.With)
 def _with(m: Machine, node: ir.With) -> Exit:
-    inner, expects, entered = m, False, []
+    inner, expects, may_catch, entered = m, False, False, []
     for source, target in node.items:
         manager = inner.evaluate(source)
         expects |= isinstance(source, ir.Call) and guesses.expects_failure(getattr(source.callee, "name", ""))
+        may_catch |= _may_swallow(m, source, manager)
         inner = _with_default_device(inner, manager)
         value: Value = Unknown()
         if isinstance(manager, Instance):
@@ -105,10 +113,20 @@ def _with(m: Machine, node: ir.With) -> Exit:
             entered.append(manager)
         if target:
             assignment.assign(m, target, value)
-    ending = _expecting(inner, _OUR_FAILURES if expects else frozenset()).run(node.body)
+    ending = _expecting(inner, _OUR_FAILURES if expects else frozenset(), may_catch).run(node.body)
     for manager in reversed(entered):
         calls.call_method(m, manager, "__exit__", Arguments([], is_open=True), m.site(node))
     return None if expects else ending
+
+
+def _may_swallow(m: Machine, source: ir.Node, manager: Value) -> bool:
+    """Whether a context manager could keep an exception from going on. Those of torch and Python's own do not."""
+    maker = source.callee if isinstance(source, ir.Call) else None
+    while isinstance(maker, ir.Attribute):
+        maker = maker.owner
+    library = m.evaluate(maker) if isinstance(maker, ir.Name) else None
+    is_known = isinstance(library, External) and library.name.partition(".")[0] in ("torch", "builtins")
+    return not is_known and not isinstance(manager, Device)
 
 
 def _with_default_device(m: Machine, manager: Value) -> Machine:

@@ -41,6 +41,11 @@ def role(m: Machine, method: FunctionValue) -> str:
     return next((name for name in map(_last_name, node.decorators if node else ()) if name in _ROLES), "")
 
 
+def caches(node: ir.Function) -> bool:
+    callees = (each.callee if isinstance(each, ir.Call) else each for each in node.decorators)
+    return any(_last_name(callee) in ("lru_cache", "cache", "cached_property") for callee in callees)
+
+
 def _last_name(node: ir.Node) -> str:
     return node.name if isinstance(node, (ir.Name, ir.Attribute)) else ""
 

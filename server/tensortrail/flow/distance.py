@@ -3,7 +3,7 @@
 So such a call is followed only if something that can cause a fault travels the whole way, down or up.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from tensortrail.flow import classes, exposure, reuse
 from tensortrail.flow.gifts import Gift, gifts_in
@@ -12,7 +12,10 @@ from tensortrail.flow.summaries import Summary
 from tensortrail.library import placement
 from tensortrail.library.log import Need
 from tensortrail.syntax import ir
-from tensortrail.values.objects import Arguments, ClassValue, FunctionValue, Instance
+from tensortrail.values.memory import held
+from tensortrail.values.objects import Arguments, ClassValue, FunctionValue, Instance, options_of
+from tensortrail.values.places import Where
+from tensortrail.values.tensors import Tensor
 from tensortrail.values.value import ABSENT, Value
 
 _NEAR = 1  # how far below the start a call is followed for any gain
@@ -22,11 +25,26 @@ _LARGEST_THIN = 40  # nodes; a function this small only passes things on, and ad
 def activation(m: Machine, function: FunctionValue, node: ir.Function, arguments: Arguments) -> Activation:
     receiver = arguments.get(0, "") if function.owner else None
     outer = m.active[-1] if m.active else Activation(function, node, None)
-    gifts = frozenset(gifts_in(arguments.values()))
-    if isinstance(receiver, Instance) and receiver.is_module and placement.is_somewhere_particular(m.context, receiver):
-        gifts |= {Gift.PLACE}
+    if _needs_every_detail(m):
+        return Activation(function, node, receiver)
+    objects = [value for value in held(arguments.values()) if isinstance(value, Instance)]
+    inside = (gift for instance in objects for gift in _gifts_within(m, instance, instance is receiver))
+    gifts = frozenset((*gifts_in(arguments.values()), *inside))
     carried = gifts if outer.carried is None else gifts & outer.carried
     return Activation(function, node, receiver, outer.distance + (not _is_thin(m, function)), carried)
+
+
+def _gifts_within(m: Machine, instance: Instance, is_receiver: bool) -> Iterator[Gift]:
+    """No summary says what a callee needs of an object's contents, so they count as a place does."""
+    places = {device.where for device in placement.devices(m.context, instance)} if instance.is_module else set()
+    if Where.HOST in places:
+        yield Gift.PLACE if is_receiver else Gift.UNMOVED
+    if places & {Where.CARD, Where.CHOSEN}:
+        yield Gift.PLACE
+    kept = (option for value in instance.attributes.values() for _, option in options_of(value))
+    causes = (Where.CARD,) if instance.is_lasting else (Where.CARD, Where.HOST)  # its own starts see the rest
+    if any(isinstance(value, Tensor) and (value.is_strided or value.device.where in causes) for value in kept):
+        yield Gift.PLACE
 
 
 def _is_thin(m: Machine, function: FunctionValue) -> bool:
@@ -75,6 +93,7 @@ def _is_reached(summary: Summary, carried: Collection[Gift]) -> bool:
         Need.EVERYTHING in needs
         or Need.FAULTS in needs
         or Gift.PLACE in carried
+        or (Gift.UNMOVED in carried and Need.MOVES in needs)
         or (Gift.STRIDES in carried and Need.LAYOUTS in needs)
         or (Gift.SUPPLY in carried and Need.SUPPLIERS in needs)
         or (Gift.TENSOR in carried and Need.DEVICES in needs)

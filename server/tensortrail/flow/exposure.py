@@ -1,10 +1,13 @@
 """Calls that are not followed. Their results are unknown, and so is whatever they could have changed."""
 
+from collections.abc import Callable
+
 from tensortrail.flow import sharing
 from tensortrail.flow.machine import Machine
 from tensortrail.library import placement
 from tensortrail.library.devices import note_host_use
 from tensortrail.library.log import Need
+from tensortrail.values.conditions import ALWAYS
 from tensortrail.values.memory import held
 from tensortrail.values.objects import (
     ITEMS,
@@ -15,9 +18,11 @@ from tensortrail.values.objects import (
     Instance,
     ListValue,
     Many,
+    Move,
     Scope,
 )
 from tensortrail.values.places import MOVABLE, NOWHERE, Device, Where
+from tensortrail.values.stores import Store
 from tensortrail.values.tensors import Tensor
 from tensortrail.values.unknown import Origin, Sign, Unknown, named, unclear
 from tensortrail.values.value import Value
@@ -105,6 +110,18 @@ def _forget_contents(m: Machine, value: Value) -> None:
 
 def _replacement(value: Value) -> Unknown:
     return unclear() if any(isinstance(inner, Tensor) for inner in held(value)) else Unknown()
+
+
+def at_unknown_times(m: Machine, run: Callable[[], Value]) -> Value:
+    """For a generator, which we run at once. Its caller sees each of its writes at some turn, or never."""
+    result, _, changes = m.state.attempt(ALWAYS, run)
+    for (_, key), (store, value) in changes.items():
+        if type(store) is Store:
+            sharing.lose(m, value)
+            is_move = key is placement.MOVE
+            value = Move(m.context.now(), NOWHERE) if is_move else (Many(unclear()),) if key is ITEMS else unclear()
+        m.state.write(store, key, value)
+    return result
 
 
 def forget_outer_writes(m: Machine, function: FunctionValue) -> None:

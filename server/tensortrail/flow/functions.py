@@ -1,6 +1,7 @@
 """Follows a call into one of the user's functions."""
 
 from collections.abc import Callable
+from functools import partial
 
 from tensortrail.flow import calls, decorators, distance, exposure, lifetimes, parameters, reuse, sharing
 from tensortrail.flow.machine import Activation, Frame, Machine, evaluates
@@ -29,6 +30,13 @@ def function_node(m: Machine, function: FunctionValue) -> ir.Function | None:
 
 
 def call_function(m: Machine, function: FunctionValue, arguments: Arguments, site: Site) -> Value:
+    result = _call(m, function, arguments, site)
+    if function.node and decorators.caches(function.node):
+        m.log.memory.lose(result)  # other calls get the same memory
+    return result
+
+
+def _call(m: Machine, function: FunctionValue, arguments: Arguments, site: Site) -> Value:
     node = function_node(m, function)
     if node is None:
         return _cut_short(m, function, arguments, "it does not parse")
@@ -51,9 +59,11 @@ def call_function(m: Machine, function: FunctionValue, arguments: Arguments, sit
     name = f"{function.owner.name}.{node.name}" if function.owner else node.name
     caller = Caller(site, name, m.context.caller, any(map(_is_strided, arguments.values())))
     inner = m._replace(context=m.context._replace(caller=caller), budget=budget, observer=None)
-    result = run_function(inner, call, lambda callee: parameters.bind(callee, node, arguments))
+    run = partial(run_function, inner, call, lambda callee: parameters.bind(callee, node, arguments))
+    result = exposure.at_unknown_times(m, run) if node.is_generator else run()
     m.budget.spent += budget.spent
     is_overridable = isinstance(receiver, Instance) and receiver.is_lasting and not m.is_building
+    m.log.has_called_overridable |= is_overridable and result is not None and getattr(receiver, "site", 0) is None
     return lifetimes.doubted(m, result) if is_overridable and result is not None else result
 
 

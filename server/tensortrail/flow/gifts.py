@@ -20,6 +20,7 @@ class Gift(Enum):
     PLACE = auto()  # a particular device
     COPY = auto()  # memory that a fix would copy
     OBJECT = auto()
+    UNMOVED = auto()  # a module on the host
     PUT_OFF = auto()  # an object that was not built
     CONTAINER = auto()
     CODE = auto()

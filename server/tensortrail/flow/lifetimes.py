@@ -25,7 +25,7 @@ from tensortrail.values.objects import (
     Move,
     Owned,
 )
-from tensortrail.values.places import NOWHERE, Device, Where
+from tensortrail.values.places import HOST_UNLESS_SET, NOWHERE, Device, Reason, Where
 from tensortrail.values.tensors import UNSURE, Tensor
 from tensortrail.values.unknown import Unknown, named
 from tensortrail.values.value import Value
@@ -63,7 +63,7 @@ def _own_classes(instance: Instance) -> list[ClassValue]:
 def as_setting(value: Value) -> Value:
     """A global or class attribute that names the host is a default, which other code may overwrite."""
     is_host = value == "cpu" if isinstance(value, str) else isinstance(value, Device) and value.where is Where.HOST
-    return NOWHERE if is_host else value
+    return HOST_UNLESS_SET if is_host else value
 
 
 def share(m: Machine, value: Value) -> None:
@@ -109,6 +109,15 @@ def age(m: Machine, instance: Instance) -> None:
             _forget_place(m, instance, name)
         elif not any(_outlasts(inner, change.value) for inner in held(attributes[name])):
             attributes[name] = named(name)
+
+
+def is_offloaded(m: Machine, instance: Instance, name: str, tensor: Tensor) -> bool:
+    """Whether it was sent to the host on purpose, and another method is there to bring it back."""
+    if tensor.device.where is not Where.HOST or tensor.device.reason is not Reason.STATED:
+        return False
+    assigned = (change.value for change in _changes_by_methods(m, instance) if change.attribute == name)
+    callees = (value.callee for value in assigned if isinstance(value, ir.Call))
+    return sum(isinstance(callee, ir.Attribute) and callee.name in ("to", "cuda", "cpu") for callee in callees) > 1
 
 
 def _changes_by_methods(m: Machine, instance: Instance) -> Iterator[Change]:

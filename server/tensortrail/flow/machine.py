@@ -66,7 +66,7 @@ class Activation(NamedTuple):
     node: ir.Function
     receiver: Value
     distance: int = 0  # from the start; see `flow.distance`
-    carried: frozenset[Gift] | None = None  # what every call on the way here was given; None for the start
+    carried: frozenset[Gift] | None = None  # what every call on the way here was given; None if none counts yet
 
 
 class Machine(NamedTuple):

@@ -24,6 +24,9 @@ def _binary(m: Machine, node: ir.Binary) -> Value:
 def binary(m: Machine, name: str, left: Value, right: Value, site: Site, in_place: bool = False) -> Value:
     if type(left) is Choice or type(right) is Choice:
         return m.state.each_choice([left, right], lambda picked: binary(m, name, picked[0], picked[1], site, in_place))
+    if name in OPS and name not in conditions.COMPARISONS:
+        m.log.note_computed_with(left)
+        m.log.note_computed_with(right)
     has_tensor = name in OPS and (name == "matmul" or is_tensor(left) or is_tensor(right))
     if has_tensor and left is not None and right is not None and not isinstance(left, (tuple, ListValue, str)):
         return apply(m.context, site, OPS[name], Arguments([left, right]), "method", in_place and is_tensor(left))

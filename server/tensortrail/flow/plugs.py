@@ -1,5 +1,6 @@
 """Where models of a library's classes and functions plug into the interpreter. `tensortrail.models` holds torch's."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -11,6 +12,7 @@ from tensortrail.values.value import ABSENT, Value
 
 Builtin = Callable[[Machine, Arguments, Site], Value]
 BUILTINS: dict[str, Builtin] = {}
+_FAMILIES: dict[re.Pattern[str], Builtin] = {}
 
 
 def builtin(names: str) -> Callable[[Builtin], Builtin]:
@@ -21,6 +23,16 @@ def builtin(names: str) -> Callable[[Builtin], Builtin]:
         return handler
 
     return register
+
+
+def family(pattern: re.Pattern[str]) -> Callable[[Builtin], Builtin]:
+    """Enters a handler for all the functions whose full names match."""
+    return lambda handler: _FAMILIES.setdefault(pattern, handler)
+
+
+@cache
+def family_of(name: str) -> Builtin | None:
+    return next((handler for pattern, handler in _FAMILIES.items() if pattern.fullmatch(name)), None)
 
 
 class Model:

@@ -145,6 +145,9 @@ def _getattr(m: Machine, arguments: Arguments, site: Site) -> Value:
 
 @builtin("hasattr")
 def _hasattr(m: Machine, arguments: Arguments, site: Site) -> Value:
+    owner, name = arguments.get(0, ""), arguments.get(1, "")
+    if isinstance(owner, (Tensor, Unknown)) and owner.device and name in ("to", "cuda", "cpu", "detach"):
+        return True  # whatever lacks these is on no device
     return test_of(("hasattr", *arguments.positional))
 
 

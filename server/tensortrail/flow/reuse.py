@@ -175,7 +175,7 @@ def _result(
             return ABSENT
         if summary.holds is PutOff.EXACTING and m.is_building:
             return ABSENT
-        m.log.sketch.put_off(site, m.is_building, Gift.OBJECT in gifts)
+        m.log.sketch.put_off(site, m.is_building, may_change_arguments)
         m.log.has_put_off_a_cause |= summary.may_give_a_cause and not m.is_building
         if not summary.has_outcome:
             holds = PutOff.EXACTING if gifts & {Gift.CODE, Gift.OBJECT} and not m.is_building else summary.holds

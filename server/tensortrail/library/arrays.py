@@ -8,6 +8,7 @@ from tensortrail.library.devices import require_host
 from tensortrail.library.elementwise import dense_like
 from tensortrail.library.events import HostOnlyCall
 from tensortrail.library.factories import data_shape
+from tensortrail.library.host_takers import TAKERS, spoken
 from tensortrail.library.log import Need
 from tensortrail.library.readers import NUMPY_CONVERTERS
 from tensortrail.library.table import Call, dims_of, is_tensor, op
@@ -21,28 +22,22 @@ from tensortrail.values.tensors import ASSUMED_LAYOUT, MAYBE_FOREIGN, NUMPY, UNC
 from tensortrail.values.unknown import Unknown, has_unclear_layout, number, unclear
 from tensortrail.values.value import Value
 
-# These call the argument's own method, or only look at it, so they accept a tensor on any device.
-_LEAVE_TENSORS_ALONE = frozenset(
-    "shape ndim size isscalar iterable reshape squeeze swapaxes sum mean prod max min amax amin any all std "
-    "var real imag result_type issubdtype dtype float16 float32 float64 int32 int64 uint8 bool_ eye arange "
-    "linspace random.seed".split()
-)
-
 _CONVERT_IF_NEEDED = frozenset(("asarray", "ascontiguousarray", "asfortranarray"))
 
 
 def check_arguments(context: Context, site: Site, name: str, arguments: Arguments) -> tuple[Copy, ...]:
-    """NumPy converts its arguments, and cannot reach an accelerator's memory. Gives what `.cpu()` would copy."""
+    """For one of the `TAKERS`. Gives what `.cpu()` would copy."""
     copies: list[Copy] = []
-    converts = name in NUMPY_CONVERTERS or name in _CONVERT_IF_NEEDED
+    short = name.removeprefix("numpy.")
+    converts = short in NUMPY_CONVERTERS or short in _CONVERT_IF_NEEDED or name.startswith(("sklearn.", "matplotlib."))
 
     def check(position: int, value: Value, in_sequence: bool) -> None:
         if not isinstance(value, Tensor) or value.doubts & NUMPY:
             context.log.varied.add((site, position))
             if isinstance(value, Unknown) and value.device and not value.is_number:
                 context.log.needs.update((Need.TENSORS, Need.DEVICES))
-        elif in_sequence or name not in _LEAVE_TENSORS_ALONE:
-            event = HostOnlyCall(site, value, f"`np.{name}`", position, "", in_sequence, converts)
+        elif not in_sequence or name.startswith(("numpy.", "matplotlib.")):
+            event = HostOnlyCall(site, value, spoken(name), position, "", in_sequence, converts)
             copies.extend(require_host(context, event))
 
     def check_all(values: list[Value]) -> None:
@@ -53,9 +48,8 @@ def check_arguments(context: Context, site: Site, name: str, arguments: Argument
             for item in [value] if items is None else items:
                 check(position, item.element if isinstance(item, Many) else item, items is not None)
 
-    if name.split(".")[-1] not in ("zeros", "ones", "empty", "full", "shape", "reshape", "iterable", "isscalar"):
-        context.state.each_combination(arguments.positional[:2], check_all)
-    return () if name in NUMPY_CONVERTERS and "copy" not in arguments.keywords else tuple(copies)
+    context.state.each_combination(arguments.positional[: TAKERS[name]], check_all)
+    return () if short in NUMPY_CONVERTERS and "copy" not in arguments.keywords else tuple(copies)
 
 
 def _array(call: Call, x: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from tensortrail.library.devices import has_skipped_move
 from tensortrail.library.events import DevicesMixed, Event, HostOnlyCall, OnDevices, Sharing, Softmax, SoftmaxAxis
 from tensortrail.library.inspection import extent_at
 from tensortrail.library.table import is_tensor
+from tensortrail.values.memory import unproven
 from tensortrail.values.ranks import Run
 from tensortrail.values.sizes import SIZE_TYPES
 from tensortrail.values.tensors import GUESSED_RANK, Tensor
@@ -33,6 +34,8 @@ def _conclude_devices(context: Context, event: OnDevices) -> None:
     if isinstance(event, HostOnlyCall):
         event.is_portable = event.tensor.device.key in log.portable
         event.is_always_tensor = (event.site, event.position) not in log.varied
+        is_a_part = any(memory.via for memory in unproven(event.tensor))
+        event.is_side_table = is_a_part and event.tensor.supply in log.tensor_inputs
     elif isinstance(event, DevicesMixed):
         operands, cause = (event.stray, event.other), event.stray.tensor.device.cause
         event.is_portable = event.other.tensor.device.key in log.portable
@@ -57,8 +60,11 @@ def _axis_of(context: Context, event: Softmax, tensor: Tensor, softmaxes: list[S
     dim = implicit_dim(event.rank) if event.dim is None and event.rank is not None else event.dim
     if dim is None or event.result is None or not isinstance(size := extent_at(tensor.shape, dim), (*SIZE_TYPES, Run)):
         return None
-    called = log.batch_axes.get(size)
-    scored = log.batch_axes.get(event.result.storages[0]) if dim in (0, -(event.rank or 0)) else None
+    is_of_similarities = dim not in (0, -(event.rank or 0)) and size in log.compared
+    called = None if is_of_similarities else log.batch_axes.get(size)
+    scored = (
+        log.batch_axes.get(event.result.storages[0]) if dim in (0, -(event.rank or 0)) and event.rank != 1 else None
+    )
     if not called and not scored:
         return None
     others = (other.tensor for other in softmaxes if other.tensor and other.dim != event.dim)

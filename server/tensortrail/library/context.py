@@ -99,6 +99,11 @@ class Context(NamedTuple):
         if not isinstance(key, int) and key not in self.log.batch_axes:
             self.log.batch_axes[key] = self.step(None, site, reason)
 
+    def mark_scored(self, scores: Tensor, site: Site, reason: str) -> None:
+        """Its first axis is taken for the batch."""
+        if scores.shape[0] != 1:  # one row is made of a vector on purpose
+            self.log.batch_axes.setdefault(scores.storages[0], self.step(None, site, reason))
+
     def mark_pooled(self, size: Extent) -> None:
         if not isinstance(size, Run):
             self.log.pooled[size] = self.state.tick()

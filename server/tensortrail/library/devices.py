@@ -6,10 +6,11 @@ from tensortrail.library.context import Context
 from tensortrail.library.events import DevicesMixed, HostOnlyCall, OnDevices, Operand, SeenOnHost
 from tensortrail.library.log import Need
 from tensortrail.syntax.sites import Site
-from tensortrail.values.conditions import HANDLES_OTHER_TYPES, HAS_ACCELERATOR, Truth, test_of
+from tensortrail.values.conditions import HANDLES_OTHER_TYPES, HAS_ACCELERATOR, Truth, availability, test_of
 from tensortrail.values.memory import Copy
 from tensortrail.values.objects import Bound, Choice, DeviceType, DType, External
 from tensortrail.values.places import (
+    ACCELERATORS,
     HOST,
     MOVABLE,
     NOWHERE,
@@ -28,6 +29,7 @@ from tensortrail.values.value import Value
 if TYPE_CHECKING:
     from tensortrail.library.table import Call
 
+_AVAILABLE = (HAS_ACCELERATOR, *(availability(kind) for kind in ACCELERATORS))
 _LIVE = MOVABLE | {Where.CARD}
 # Where a result is taken to be when its operands are not seen to clash.
 _PRECEDENCE = [
@@ -141,7 +143,7 @@ def may_be_accelerator(context: Context, device: Device) -> bool:
     """For an argument of a plain function, this still needs a sign; see `Log.portable`."""
     path = context.state.path
     if device.where is Where.CARD:
-        return path.get(HAS_ACCELERATOR) is not False
+        return path.get(HAS_ACCELERATOR) is not False or not str(device.key).startswith("cuda")
     if device.where not in MOVABLE and device.where is not Where.ARGUMENT:
         return False
     is_unset = isinstance(device.key, Unknown) and path.get(device.key) is False
@@ -152,7 +154,9 @@ def may_be_accelerator(context: Context, device: Device) -> bool:
 
 
 def has_skipped_move(context: Context) -> bool:
-    return any(context.state.holds(atom) is (not holds) for atom, holds in context.log.move_conditions)
+    """Whether some line that moves to an accelerator has moved nothing on this path."""
+    holds = context.state.guard_holds
+    return any(all(holds(guard) is False for guard in guards) for guards in context.log.move_conditions.values())
 
 
 def note_host_use(context: Context, device: Device) -> None:
@@ -184,7 +188,6 @@ def _was_converted(context: Context, event: HostOnlyCall) -> bool:
         isinstance(earlier, HostOnlyCall)
         and earlier.site != event.site
         and earlier.tensor.storages == event.tensor.storages
-        and context.state.guard_holds(earlier.conditions) is not False
         for earlier in context.log.events[-20:]
     )
 
@@ -223,7 +226,7 @@ def without_fallback(value: Value) -> Value:
     if not any(are_host) or all(isinstance(option, DType | None) for _, option in value.options):
         return value
     if not any(
-        isinstance(option, (Device, str)) and not is_host
+        isinstance(option, (Device, DeviceType, str)) and not is_host
         for (_, option), is_host in zip(value.options, are_host, strict=True)
     ):
         return NOWHERE
@@ -258,12 +261,14 @@ def sent_to(context: Context, site: Site, device: Device, verb: str, kind: StepK
     """The device of a tensor that this call puts there."""
     context.log.speaks_of_devices |= device.where is not Where.HOST or kind is not StepKind.MOVED
     if device.where is Where.HOST:
-        return device.via(
-            context.step(device.trail, site, f"{verb} the host", StepKind.OTHER if device.trail else kind)
-        )
+        return device.via(context.step(device.trail, site, f"{verb} the CPU", StepKind.OTHER if device.trail else kind))
+    if device.where in (Where.CARD, Where.CHOSEN):
+        context.log.needs.add(Need.MOVES)
     if device.where is Where.CARD:
         conditions = context.state.enclosing
-        context.log.move_conditions.update(conditions)
+        # Where one accelerator stands in for a missing other, the move to that other was not skipped.
+        wanted = conditions - {(name, False) for name in _AVAILABLE}
+        context.log.move_conditions.setdefault(site, set()).add(wanted)
         step = context.step(None, site, f"{verb} `{device.key}`", kind)
         return device.since(step, Reason.CONDITIONAL if conditions else Reason.STATED)
     if device.where is Where.CHOSEN:

@@ -5,12 +5,13 @@ from functools import cache
 from tensortrail.library import arrays, placement
 from tensortrail.library.context import DEFAULT_DEVICE, Context
 from tensortrail.library.devices import as_device, on_host
+from tensortrail.library.host_takers import TAKERS
 from tensortrail.library.layers import layer_named
 from tensortrail.library.log import Need
 from tensortrail.library.moving import DTYPES
 from tensortrail.library.table import OPS, Op, apply
 from tensortrail.syntax.sites import Site
-from tensortrail.values.conditions import HAS_ACCELERATOR, test_of
+from tensortrail.values.conditions import availability, test_of
 from tensortrail.values.memory import held
 from tensortrail.values.objects import Arguments, DType, External, Instance, Reformat
 from tensortrail.values.places import ACCELERATORS, NOWHERE, Device, Reason, Where
@@ -30,6 +31,7 @@ _SPELLINGS = (
 )
 SET_DEFAULT_DEVICE = frozenset(("set_default_device", "set_default_tensor_type"))
 _LOADERS = frozenset(("torch.load", "pickle.load", "pickle.loads", "dill.load", "cloudpickle.load", "joblib.load"))
+_WHILE_EXPORTING = ("torch.jit.is_tracing", "torch.onnx.is_in_onnx_export", "torch._C._get_tracing_state")
 _NUMBERS = {"math.pi", "math.e", "math.inf", "torch.pi", "torch.inf", "numpy.pi", "numpy.inf"}
 _ARRAY_PROPERTIES = frozenset(("shape", "ndim", "sum", "mean", "flatten", "ravel"))
 
@@ -84,7 +86,7 @@ def is_array(value: Value) -> bool:
 
 def call_function(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
     """ABSENT if we do not model it."""
-    copies = arrays.check_arguments(context, site, name[6:], arguments) if name.startswith("numpy.") else ()
+    copies = arrays.check_arguments(context, site, name, arguments) if name in TAKERS else ()
     if found := function_named(name):
         row, form, in_place = found
         result = apply(context, site, row, arguments, form, in_place or arguments.keywords.get("inplace") is True)
@@ -103,6 +105,8 @@ def call_function(context: Context, site: Site, name: str, arguments: Arguments)
 
 def _other_torch_function(context: Context, site: Site, name: str, arguments: Arguments) -> Value:
     first = arguments.get(0, "")
+    if name in _WHILE_EXPORTING:
+        return False
     if name == "torch.Size":
         return context.state.items(first) or first
     if name.startswith("torch.nn.utils.convert_conv2d") and isinstance(first, Instance):
@@ -119,11 +123,11 @@ def _other_torch_function(context: Context, site: Site, name: str, arguments: Ar
 def _device_function(context: Context, name: str, arguments: Arguments) -> Value:
     if name == "torch.device":
         return context.state.each_combination([arguments.get(0, "type"), arguments.get(1, "index")], _device)
-    if name.endswith((".is_available", ".is_built")) and not (ACCELERATORS | {"accelerator"}).isdisjoint(
-        name.split(".")
-    ):
-        # Only CUDA's absence is taken to mean a run on the host alone.
-        return test_of(HAS_ACCELERATOR if name == "torch.cuda.is_available" else name)
+    kinds = (ACCELERATORS | {"accelerator"}).intersection(name.split("."))
+    if kinds and name.endswith((".is_available", ".is_built")):
+        return test_of(availability(min(kinds)) if name.endswith("available") else name)
+    if name == "torch.accelerator.current_accelerator":
+        return Device(Where.CHOSEN, name)
     if name in ("torch.cuda.device", "torch.cuda.device_of", "torch.cuda.set_device"):
         context.log.picks_cards = True
         return Unknown()
@@ -159,5 +163,5 @@ def _loaded(context: Context, site: Site, name: str, arguments: Arguments) -> Va
             context.step(None, site, "puts each tensor where it was saved from", kind)
         )
     elif arguments.get(1, "map_location") == "cpu":
-        device = on_host(context, site, "puts each tensor on the host", StepKind.OTHER, Reason.LOADED)
+        device = on_host(context, site, "puts each tensor on the CPU", StepKind.OTHER, Reason.LOADED)
     return LikelyTensor(Origin(device, unclear_layout=True))

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from tensortrail.library.context import Unmodelled
-from tensortrail.library.devices import note_host_use
+from tensortrail.library.devices import agree, note_host_use
+from tensortrail.library.events import Operand
 from tensortrail.library.reshaping import expanded, in_format
-from tensortrail.library.table import SAME, Call, fixed, op
+from tensortrail.library.table import SAME, Call, fixed, is_tensor, op
 from tensortrail.values import layouts
 from tensortrail.values.layouts import Axes, Axis
 from tensortrail.values.objects import External, Many
 from tensortrail.values.ranks import Extent, Run
 from tensortrail.values.sizes import SIZE_TYPES, is_number
-from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, LAYOUT_DOUBTS, UNCLEAR_LAYOUT, Tensor
+from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, LAYOUT_DOUBTS, UNCLEAR_LAYOUT, UNSURE, Tensor
 from tensortrail.values.unknown import Unknown, has_unclear_layout, one_or_more
 from tensortrail.values.value import Value
 
@@ -199,8 +200,6 @@ def unchanged(call: Call, x: Tensor) -> Value:
     "input? other? exponent?",
     scalars=True,
 )
-@op("clamp clip", "input! min? max?", scalars=True)
-@op("clamp_min clamp_max", "input! min? max?", scalars=True)
 @op("lerp", "input! end! weight?", scalars=True)
 @op("addcmul addcdiv", "input! tensor1! tensor2!", scalars=True)
 def arithmetic(call: Call, *operands: Value) -> Value:
@@ -210,7 +209,20 @@ def arithmetic(call: Call, *operands: Value) -> Value:
     return pointwise(call, _with_a_tensor(call, operands), SAME if are_whole or _is_float(call.dtype) else None)
 
 
-@op("div divide truediv true_divide atan2 arctan2 hypot copysign xlogy logaddexp", "input? other?", scalars=True)
+@op("clamp clip clamp_min clamp_max", "input! min max")
+def clamp(call: Call, x: Tensor, *given: Value) -> Value:
+    """Beside a bound that is a number, a 0-dim tensor is read as one too. Otherwise every device is checked."""
+    bounds = [call.context.tensor(bound) if is_tensor(bound) else bound for bound in given]
+    operands = [Operand(value, position) for position, value in enumerate((x, *bounds)) if isinstance(value, Tensor)]
+    if len(operands) > 1:
+        has_a_number = any(not isinstance(bound, Tensor | None) for bound in bounds)
+        call.device = agree(call, operands, ("input", "min", "max"), has_a_number)
+        call.doubts |= max(operand.tensor.doubts & UNSURE for operand in operands)
+    return arithmetic(call, x, *bounds)
+
+
+@op("div divide truediv true_divide atan2 arctan2 hypot copysign xlogy", "input? other?", scalars=True)
+@op("logaddexp", "input! other!")
 def fractional(call: Call, *operands: Value) -> Value:
     return pointwise(call, _with_a_tensor(call, operands), SAME if _is_float(call.dtype) else None)
 

@@ -130,6 +130,7 @@ class HostOnlyCall(OnDevices, Sharing):
     keyword: str = ""
     in_sequence: bool = False
     converts: bool = True  # the callee is known to make an array of it, and to give no tensor back
+    is_side_table: bool = field(default=False, init=False)  # an attribute of a tensor, which does not move with it
 
 
 @dataclass(eq=False)

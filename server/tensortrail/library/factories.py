@@ -49,7 +49,7 @@ def _kind_of_factory(call: Call) -> StepKind:
 
 
 def _made_on_host(call: Call, kind: StepKind, reason: Reason = Reason.DEFAULT) -> Device:
-    return on_host(call.context, call.site, "makes a tensor on the host", kind, reason)
+    return on_host(call.context, call.site, "makes a tensor on the CPU", kind, reason)
 
 
 @op("zeros ones empty rand randn", "*size dtype device", method=False)
@@ -58,7 +58,7 @@ def filled(call: Call, size: tuple[Value, ...], dtype: Value, device: Value) -> 
     return call.fresh(call.context.sizes(size))
 
 
-@op("normal", "mean? std? size dtype device", scalars=True)
+@op("normal", "mean? std? size dtype device")
 def normal(call: Call, mean: Value, std: Value, size: Value, dtype: Value, device: Value) -> Value:
     if size is None:
         return call.fresh(pointwise(call, [mean, std]).shape, doubts=UNCLEAR_LAYOUT)
@@ -195,7 +195,7 @@ def legacy(call: Call, data: tuple[Value, ...]) -> Value:
 def from_numpy(call: Call, array: Tensor) -> Value:
     shared = call.alias(array, array.axes)
     shared.doubts &= ~NUMPY
-    shared.device = on_host(call.context, call.site, "gives a tensor on the host", StepKind.SHARED, _BOUND)
+    shared.device = on_host(call.context, call.site, "gives a tensor on the CPU", StepKind.SHARED, _BOUND)
     return shared
 
 

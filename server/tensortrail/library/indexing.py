@@ -78,9 +78,15 @@ def getitem(call: Call, x: Tensor, index: Value) -> Value:
 
 def _check_index_of_host(call: Call, x: Tensor, index: Tensor) -> None:
     if x.doubts & NUMPY:
-        require_host(call.context, HostOnlyCall(call.site, index, "an index into a NumPy array", -1, "index"))
+        if not _may_be_one_number(index):
+            require_host(call.context, HostOnlyCall(call.site, index, "an index into a NumPy array", -1, "index"))
     elif index.dtype == "bool" or not index.may_be_scalar or index.device.where in (Where.INPUT, Where.MODULE):
         call.agree([x, index])
+
+
+def _may_be_one_number(tensor: Tensor) -> bool:
+    """NumPy then asks for that number, which any device can give."""
+    return tensor.may_be_scalar and tensor.dtype != "bool"
 
 
 def _of_unknown_rank(call: Call, x: Tensor, parts: list[Value]) -> Tensor:
@@ -143,7 +149,10 @@ def setitem(call: Call, x: Tensor, index: Value, value: Value) -> Value:
         return None
     is_scalar = value.may_be_scalar or all(size == 1 for size in value.shape)
     if x.doubts & NUMPY:
-        require_host(context, HostOnlyCall(call.site, value, "a NumPy array", -1, "value"))
+        parts = _parts(call, index)
+        may_be_an_element = len(parts) >= (x.rank or 0) and not any(isinstance(part, SliceValue) for part in parts)
+        if not (may_be_an_element and value.may_be_scalar):
+            require_host(context, HostOnlyCall(call.site, value, "a NumPy array", -1, "value"))
     elif not is_scalar and any(isinstance(part, Tensor) and not part.may_be_scalar for part in _parts(call, index)):
         call.in_place, call.form = True, "assignment"
         agree(call, [Operand(x, 0), Operand(context.settled(value), 2)], ("input", "index", "value"))

@@ -1,6 +1,6 @@
 """Questions that code asks of a tensor."""
 
-from tensortrail.library.context import layout_key
+from tensortrail.library.context import layout_key, unknown_tensor
 from tensortrail.library.devices import is_accelerated
 from tensortrail.library.table import Call, op
 from tensortrail.values.conditions import negation, test_of
@@ -70,6 +70,8 @@ def scalar(call: Call, x: Tensor) -> Value:
 
 @op("tolist backward", "input~")
 def python_value(call: Call, x: Tensor) -> Value:
+    if call.name == "backward":
+        call.context.log.memory.write(unknown_tensor(NOWHERE, 0))  # any gradient
     return Unknown()
 
 

@@ -16,7 +16,7 @@ def classification(
     if scores.axes and scores.rank != 1:
         reason = "takes the batch on axis 0"
         call.context.mark_batch(scores.shape[0], call.site, reason)
-        call.context.log.batch_axes.setdefault(scores.storages[0], call.context.step(None, call.site, reason))
+        call.context.mark_scored(scores, call.site, reason)
     if reduction in _TOTALS and len(rest) < 4:
         return call.fresh([])
     if scores.rank is None or reduction != "none":
@@ -37,8 +37,9 @@ def weighted(
     return regression(call, x, target, rest, reduction)
 
 
+@op("huber_loss", "input! target! *_ reduction='mean'", method=False)
 @op(
-    "mse_loss l1_loss smooth_l1_loss huber_loss kl_div",
+    "mse_loss l1_loss smooth_l1_loss kl_div",
     "input! target! *_ reduction='mean'",
     method=False,
     scalars=True,

@@ -7,7 +7,7 @@ from tensortrail.values.conditions import ALWAYS, Guard
 from tensortrail.values.joining import join
 from tensortrail.values.objects import Choice, Instance, Move, Owned, Reformat
 from tensortrail.values.places import HOST, NOWHERE, PARTICULAR, Device, Reason, Where
-from tensortrail.values.tensors import ASSUMED_LAYOUT, UNSURE
+from tensortrail.values.tensors import ASSUMED_LAYOUT, UNSURE, Tensor
 from tensortrail.values.trails import Step, StepKind
 from tensortrail.values.value import Value
 
@@ -20,7 +20,7 @@ def place_at_birth(context: Context, module: Instance) -> None:
     device = context.default_device or HOST
     if module.site and device is HOST:
         kind = StepKind.OTHER if module.is_lasting else StepKind.MODEL
-        device = on_host(context, module.site, "is built on the host, and no move reaches it", kind, Reason.BUILT)
+        device = on_host(context, module.site, "is built on the CPU, and no move reaches it", kind, Reason.BUILT)
     module.attributes[MOVE] = Move(0, device)
 
 
@@ -71,6 +71,18 @@ def devices(context: Context, module: Instance) -> list[Device]:
     return [last.device for _, last in _moves(context, module)]
 
 
+def device_of(context: Context, module: Instance) -> Value:
+    """For modules that have a `device` attribute."""
+    context.log.speaks_of_devices = True
+    return join([(guard, last.device) for guard, last in _moves(context, module)])
+
+
+def caught_up(context: Context, tensor: Tensor) -> Tensor:
+    """A parameter moves in place, so a name for it that was taken before the move follows."""
+    module = context.log.owners.get(tensor.storages[0])
+    return tensor if module is None or is_on_host(context, module) else tensor.on(NOWHERE)
+
+
 def is_on_host(context: Context, module: Instance) -> bool:
     return any(device.where is Where.HOST for device in devices(context, module))
 
@@ -98,5 +110,7 @@ def read(context: Context, module: Instance, owned: Owned) -> Value:
         placed = tensor.on(last.device if follows else tensor.device)
         placed.doubts |= UNSURE
         placed.is_parameter = True  # assigned to another module, it is tied to this one
+        if follows and last.device.where is Where.HOST and not owned.is_buffer:
+            context.log.owners[placed.storages[0]] = module
         options.append((guard, placed))
     return join(options)

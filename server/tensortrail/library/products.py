@@ -10,7 +10,7 @@ from tensortrail.library.table import Call, fixed, op
 from tensortrail.values import layouts
 from tensortrail.values.layouts import Axis
 from tensortrail.values.objects import Many
-from tensortrail.values.ranks import Extent, Run, any_axes
+from tensortrail.values.ranks import Extent, Run, amount, any_axes
 from tensortrail.values.tensors import ASSUMED_LAYOUT, GUESSED_RANK, UNCLEAR_LAYOUT, Tensor
 from tensortrail.values.unknown import number
 from tensortrail.values.value import Value
@@ -26,9 +26,11 @@ def matmul(call: Call, left: Tensor, right: Tensor) -> Value:
     if right.rank in (1, 2):
         left = context.exposed(left, [-1])[0]
         context.mark_pooled(right.shape[0])
+        context.log.compared.update(map(amount, right.shape[1:]))
         return call.fresh([*left.shape[:-1], *right.shape[1:]])
     right = context.exposed(right, [-2, -1])[0]
     context.mark_pooled(right.shape[-2])
+    context.log.compared.add(amount(right.shape[-1]))
     if left.rank == 1:
         return call.fresh([*right.shape[:-2], right.shape[-1]], doubts=right.doubts & GUESSED_RANK)
     left = context.exposed(left, [-2, -1])[0]

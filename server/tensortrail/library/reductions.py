@@ -135,7 +135,7 @@ def softmax(call: Call, x: Tensor, dim: Value) -> Value:
         event = Softmax(
             call.layer_site or call.site, call.name, x, dim, applied_at, needs_dim, result, call.form == "method"
         )
-        event.sure_rank = None if x.doubts & GUESSED_RANK else x.rank
+        event.sure_rank = None if x.doubts & GUESSED_RANK or call.context.log.has_called_overridable else x.rank
         event.has_channels = call.context.has_channels(x)
         _note_open_axis(call, x, dim)
         call.context.emit(event, "TypeError" if needs_dim else None)

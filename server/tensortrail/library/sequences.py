@@ -126,5 +126,5 @@ def unpack(call: Call, packed: Value, batch_first: Value) -> Value:
         call.device = data.device
     shape: list[Extent] = [number(), number(), number()]
     padded = _sequence(call, shape, batch_first if is_sorted or batch_first is False else None, GUESSED_RANK)
-    call.device = on_host(call.context, call.site, "gives the lengths on the host", StepKind.LEGACY)
+    call.device = on_host(call.context, call.site, "gives the lengths on the CPU", StepKind.LEGACY)
     return padded, call.fresh([number()], "int64")

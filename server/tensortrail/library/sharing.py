@@ -51,7 +51,7 @@ class MemoryLog:
         storages = _storages(value)
         self._written.update(dict.fromkeys(storages, self._state.tick()))
         self.touched_names.update(self._names(storages), *(self._takers.get(storage, ()) for storage in storages))
-        if any(isinstance(storage, Foreign) for storage in storages):
+        if any(isinstance(storage, Foreign) or storage in self._lost for storage in storages):
             self.has_written_foreign = True
             self.write_anywhere()
 
@@ -97,6 +97,7 @@ class MemoryLog:
         self.use(value)
         for copy in copies_in(value):
             copy.exports.add(name)
+            copy.is_lost |= name.startswith("__")  # its callers use an operator, and no name that we could look for
 
     def name_global(self, value: Value, path: Path, name: str) -> None:
         """Any function may get at it, at any time."""

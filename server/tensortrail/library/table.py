@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
+from tensortrail.library import placement
 from tensortrail.library.context import Context, Unmodelled, unknown_tensor
 from tensortrail.library.devices import agree, without_fallback
 from tensortrail.library.events import Operand
@@ -253,12 +254,15 @@ def _prepared(call: Call, row: Op, given: list[Value]) -> list[Value | list[Tens
     first: Tensor | None = None
     for index, mark in row.marked:
         value = given[index]
+        if row.name not in _PROVE_NOTHING:
+            context.log.note_computed_with(value)
         if mark == "[]":
             values[index] = tensors = _tensor_list(context, value)
             operands += _list_operands(context, tensors, index)
             first = first or (operands[0].tensor if operands else None)
         elif mark != "?" or is_tensor(value):
-            values[index] = tensor = context.tensor(value)
+            tensor = context.tensor(value)
+            values[index] = tensor = placement.caught_up(context, tensor) if tensor.is_parameter else tensor
             first = first or tensor
             if mark != "?" and row.name not in _PROVE_NOTHING:
                 _prove_tensor(context, tensor)
@@ -266,6 +270,8 @@ def _prepared(call: Call, row: Op, given: list[Value]) -> list[Value | list[Tens
                 operands.append(Operand(tensor, index))
         else:
             context.log.varied.add((call.site, index))
+            if isinstance(value, Product) and not is_number(value):
+                value = Unknown()  # such as `-x`, which may be a tensor anywhere
             if isinstance(value, Unknown) and not value.is_number:
                 operands.append(Operand(context.supposed(value), index, value))
     _inherit(call, row, first, operands)

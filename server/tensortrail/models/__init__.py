@@ -1,3 +1,13 @@
-"""The classes and functions of torch that hold, or call back into, the user's code. Importing one plugs it in."""
+"""The classes and functions of libraries that hold, move or call the user's objects. Importing one plugs it in."""
 
-from tensortrail.models import autograd, callbacks, loading, modules, optimisers  # noqa: F401
+from tensortrail.models import (  # noqa: F401
+    accelerating,
+    autograd,
+    callbacks,
+    distributions,
+    environments,
+    huggingface,
+    loading,
+    modules,
+    optimisers,
+)

@@ -2,38 +2,17 @@
 
 from tensortrail.flow import (
     calls,
-    operators,
 )
 from tensortrail.flow.machine import Machine
 from tensortrail.flow.plugs import builtin
 from tensortrail.syntax.sites import Site
-from tensortrail.values.layouts import row_major
 from tensortrail.values.objects import (
     Arguments,
     Bound,
     External,
-    Fields,
 )
-from tensortrail.values.ranks import any_axes
-from tensortrail.values.tensors import Tensor
 from tensortrail.values.unknown import Unknown, unclear
 from tensortrail.values.value import Value
-
-
-@builtin("torch.distributions.Normal torch.distributions.normal.Normal torch.distributions.Uniform")
-def _distribution(m: Machine, arguments: Arguments, site: Site) -> Value:
-    """A sample is like the sum of the parameters."""
-    first, second = arguments.get(0, "loc"), arguments.get(1, "scale")
-    if not (isinstance(first, Tensor) and isinstance(second, Tensor)):
-        return unclear()
-    sample = Bound(External("tensortrail.sample"), (operators.binary(m, "add", first, second, site),))
-    return Fields(("sample", "rsample"), (sample, sample))
-
-
-@builtin("tensortrail.sample")
-def _sample(m: Machine, arguments: Arguments, site: Site) -> Value:
-    like = m.context.tensor(arguments.positional[0])
-    return like if len(arguments.values()) == 1 else Tensor(row_major([any_axes(True)]), 0, like.device, (object(),))
 
 
 @builtin(

@@ -6,7 +6,7 @@ from tensortrail.flow.plugs import MODELS, Model, builtin
 from tensortrail.library.devices import on_host
 from tensortrail.syntax.sites import Site
 from tensortrail.values.layouts import row_major
-from tensortrail.values.objects import Arguments, Choice, DictValue, External, Instance, Items, Many
+from tensortrail.values.objects import Arguments, Choice, DictValue, External, Fields, Instance, Items, Many
 from tensortrail.values.places import MOVABLE, NOWHERE, Reason, Where
 from tensortrail.values.tensors import ASSUMED_LAYOUT, NUMPY, UNCLEAR_LAYOUT, UNSURE, Tensor
 from tensortrail.values.trails import StepKind
@@ -14,13 +14,13 @@ from tensortrail.values.unknown import Unknown, located, number
 from tensortrail.values.value import Value
 
 _DEEPEST = 4
-_LOADER = "torch.utils.data.DataLoader"
+LOADER = "torch.utils.data.DataLoader"
 _IS_SINGLE = ("is single",)
 
 
 class LoaderModel(Model):
     def is_for(self, base: str) -> bool:
-        return base == _LOADER
+        return base == LOADER
 
     def elements(self, m: Machine, instance: Instance) -> Items | None:
         return (Many(_batch(m, instance)),) if "collate_fn" in instance.attributes else None
@@ -33,7 +33,7 @@ MODELS.append(LoaderModel())
 def _loader(m: Machine, arguments: Arguments, site: Site) -> Value:
     if arguments.is_open and "collate_fn" not in arguments.keywords:
         return Unknown()
-    loader = classes.new_instance(m, External(_LOADER), site)
+    loader = classes.new_instance(m, External(LOADER), site)
     loader.attributes.update(dataset=arguments.get(0, "dataset"), collate_fn=arguments.get(6, "collate_fn"))
     if arguments.get(1, "batch_size", 1) is None:
         return Unknown()
@@ -68,12 +68,13 @@ def _stacked(m: Machine, sample: Value, size: Unknown | int, site: Site, depth: 
     if isinstance(sample, Many):
         return Many(_stacked(m, sample.element, size, site, depth + 1))
     if (items := m.state.items(sample)) is not None and depth < _DEEPEST:
-        return tuple(_stacked(m, item, size, site, depth + 1) for item in items)
+        parts = tuple(_stacked(m, item, size, site, depth + 1) for item in items)
+        return Fields(sample.names, parts) if isinstance(sample, Fields) else m.state.new_list(parts)
     if isinstance(sample, DictValue) and depth < _DEEPEST:
         store = m.state.new_store()
         store.update({key: _stacked(m, value, size, site, depth + 1) for key, value in sample.store.items()})
         return DictValue(store)
-    device = on_host(m.context, site, "gives batches on the host", StepKind.OTHER, Reason.BATCHED)
+    device = on_host(m.context, site, "gives batches on the CPU", StepKind.OTHER, Reason.BATCHED)
     known = sample.device if isinstance(sample, (Tensor, Unknown)) else None
     if known and (known.where is Where.CARD or known.where in MOVABLE):
         device = known

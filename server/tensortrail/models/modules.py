@@ -117,6 +117,8 @@ class ModuleModel(Model):
     def unset_attribute(self, m: Machine, instance: Instance, name: str) -> Value:
         if name == "training":
             return m.context.sums.symbol(name)  # one mode for the whole model
+        if name == "device" and (instance.base or "").endswith("LightningModule"):
+            return placement.device_of(m.context, instance)
         children = instance.attributes.get(_CHILDREN)
         if isinstance(children, DictValue) and name in children.store:
             return children.store[name]

@@ -23,7 +23,7 @@ def adopt(m: Machine, parent: Instance, value: Value, is_buffer: bool = False) -
     if isinstance(value, Instance) and value.is_module:
         placement.register(m.context, parent, value)
     elif isinstance(value, Tensor) and (value.is_parameter or is_buffer):
-        return Owned(value, m.context.now())
+        return Owned(value, m.context.now(), is_buffer)
     elif isinstance(value, Unknown) and value.origin.put_off in (PutOff.DATA, PutOff.OBJECT) and not is_buffer:
         m.program.registered.add(value)
     elif isinstance(value, Unknown) and is_buffer:

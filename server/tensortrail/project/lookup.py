@@ -10,6 +10,7 @@ from tensortrail.project.modules import Module
 from tensortrail.syntax import ir
 from tensortrail.syntax.definitions import Definition
 
+_MODELLED = ("transformers", "gymnasium")  # what these export is modelled, though their submodules are read
 _MOST_STAR_SOURCES = 150  # modules searched for one name; transformers re-exports thousands
 
 
@@ -84,7 +85,7 @@ class Lookup:
     def _imported(
         self, importer: Path, node: ir.Import, name: str | None, found: Found, seen: set[tuple[Path, str]]
     ) -> Target:
-        is_read = node.level or node.module.partition(".")[0] not in NEVER_READ
+        is_read = node.level or (node.module.partition(".")[0] not in NEVER_READ and node.module not in _MODELLED)
         source = self.project.resolve(importer, node.level, node.module, found.footprint) if is_read else None
         if source is None:
             return None if node.level else Library(node.module, name)

@@ -30,7 +30,7 @@ chances = F.softmax(logits, dim=1)
 
 | Fix | Safe |
 |---|---|
-| Write the dim that PyTorch uses today | where that is the last axis or a convolution's channels, and the rank is sure at every use |
+| Write the dim that PyTorch uses today | where that is the last axis or a convolution's channels, and the rank is sure at every use; never for a layer, which other code may apply too |
 | Choose a dim | never applied by `--fix`, even with `--unsafe-fixes`; the editor lists the choices, the likely one first |
 """
 
@@ -80,8 +80,9 @@ def findings(scene: Scene) -> Iterator[Finding]:
 
 
 def _proposals(scene: Scene, event: Softmax, uses: list[Softmax], today: int | None) -> list[Proposal]:
+    is_layer = any(use.applied_at for use in uses)  # code that we do not see may apply it too
     if today is not None and all(map(_is_surely_meant, uses)):
-        return [Proposal(f"Keep today's behaviour: `dim={today}`", _edits(scene, event, today), [True])]
+        return [Proposal(f"Keep today's behaviour: `dim={today}`", _edits(scene, event, today), [not is_layer])]
     likely_first = sorted(_CHOICES, key=lambda dim: not (dim == 1 and event.has_channels))
     titles = {dim: _CHOICES[dim].partition(",")[0] if event.needs_dim else _CHOICES[dim] for dim in likely_first}
     return [

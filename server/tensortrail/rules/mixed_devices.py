@@ -9,7 +9,7 @@ The finding is an error when both devices are certain. It is a warning when the 
 variable, a module or an argument of `forward` is. In a plain function, an argument counts only if the code shows that
 it may be on an accelerator, by reading its device or copying its dtype.
 
-What PyTorch accepts is not reported: 0-dim host tensors in elementwise operations, host indices, `copy_`, slice
+What PyTorch accepts is not reported: 0-dim CPU tensors in elementwise operations (but not in `clamp`), CPU indices, `copy_`, slice
 assignment, and code under a default device.
 
 ## Example
@@ -42,7 +42,7 @@ class Padded(nn.Module):
 
 | Fix | Safe |
 |---|---|
-| Add `device=` to the factory | if every run that passes it goes on to the failure, the device can be named there, and no other line may need the tensor on the host; never for a random factory, whose stream would change |
+| Add `device=` to the factory | if every run that passes it goes on to the failure, the device can be named there, and no other line may need the tensor on the CPU; never for a random factory, whose stream would change |
 | Add `.to(...)` after a random or legacy factory, such as `torch.FloatTensor` | on the same terms, unless the tensor is pinned or shares an array's memory |
 | Register the attribute as a buffer, with `persistent=False` to keep the checkpoint's keys | no: a buffer follows `.half()` |
 | Use `nn.ModuleList` or `nn.ModuleDict` | no: checkpoints and optimisers gain parameters |
@@ -56,13 +56,13 @@ from dataclasses import replace
 
 from tensortrail.findings import Finding
 from tensortrail.library.events import DevicesMixed, SeenOnHost
-from tensortrail.rules import device_doubts, device_fixes
-from tensortrail.rules.device_words import origin, whereabouts
+from tensortrail.rules import device_doubts, device_fixes, device_words
 from tensortrail.rules.safety import DEFAULT_DEVICE_IS_SET
 from tensortrail.rules.scene import Scene
 from tensortrail.rules.wording import excerpt
 from tensortrail.syntax.sites import Site
 from tensortrail.values.places import Device, Reason, Where
+from tensortrail.values.tensors import Supply
 from tensortrail.values.trails import steps
 
 
@@ -86,18 +86,24 @@ def _is_credible(scene: Scene, event: DevicesMixed, on_host: set[Site]) -> bool:
         is_ours
         and event.are_tensors
         and not event.is_moved_in_place
-        and not (other.where is Where.ARGUMENT and event.site in on_host)
+        and not (_is_as_its_callers_say(event) and event.site in on_host)
         and device_doubts.may_be_on_a_gpu(scene, event, other)
         and not (device_doubts.follows_the_default(stray) and device_doubts.may_have_another_default(scene))
         and not (stray.where is Where.CARD and device_doubts.may_have_another_card(scene, stray, other))
     )
 
 
+def _is_as_its_callers_say(event: DevicesMixed) -> bool:
+    """Only a public module has to work on whatever device its user picks."""
+    device = event.other.tensor.device
+    is_private = isinstance(device.key, Supply) and not device.key.is_public and event.caller is None
+    return device.where is Where.ARGUMENT or is_private
+
+
 def _finding(scene: Scene, event: DevicesMixed, peers: list[DevicesMixed]) -> Finding:
     stray, other = event.stray.tensor.device, event.other.tensor.device
-    path = scene.stands_at(event).definition.path
-    message = f"a tensor {whereabouts(stray)} meets one {whereabouts(other)}{origin(stray, path)}"
-    ending = f"it meets a tensor {whereabouts(other)}{origin(other, event.site.definition.path)}"
+    message = device_words.clash(scene, event)
+    ending = f'PyTorch raises "{device_words.error_text(event)}"'
     fixes = [*device_fixes.at_cause(scene, event, peers), device_fixes.at_operation(scene, event)]
     unless = (DEFAULT_DEVICE_IS_SET,) if device_doubts.follows_the_default(stray) else ()
     is_error = event.always and _is_certain(stray, other)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from tensortrail.findings import Finding, TrailStep
+from tensortrail.findings import Edit, Finding, Fix, TrailStep
 from tensortrail.library.events import Event
 from tensortrail.project.imports import Footprint, Project
 from tensortrail.project.lookup import modules_loaded
@@ -100,14 +100,20 @@ class Scene:
             message,
             located.statement_lines(node),
             tuple(trail),
-            tuple(
-                judged(proposal, [event, *peers])
-                for proposal in proposals
-                if proposal and proposal.edits and all(self._may_edit(edit.span.path) for edit in proposal.edits)
-            ),
+            self._fixes(proposals, [event, *peers]),
             excerpt(calls[-1])[0] if calls and span.path != self.path else None,
             (caught_at(event.site), *unless) if is_error else (),
         )
+
+    def _fixes(self, proposals: Sequence[Proposal | None], events: Sequence[Event]) -> tuple[Fix, ...]:
+        """Of two that make the same edits, the first stays, unless only the second is safe."""
+        fixes: dict[tuple[Edit, ...], Fix] = {}
+        for proposal in proposals:
+            if proposal and proposal.edits and all(self._may_edit(edit.span.path) for edit in proposal.edits):
+                fix = judged(proposal, events)
+                if fix.safe > fixes.setdefault(fix.edits, fix).safe:
+                    fixes[fix.edits] = fix
+        return tuple(fixes.values())
 
     def _may_edit(self, path: Path) -> bool:
         return path == self.path or self.project.owns(path)

@@ -6,7 +6,7 @@ comes from silencing PyTorch's warning about a missing `dim` with `dim=0`.
 `dim=0` is right for a vector or a stack of experts, so the axis counts as the batch only on evidence: a layer's
 contract, a `DataLoader`, the letter `b` first in an einsum or einops pattern, a classification loss that follows, or a size
 named `B`, `batch_size` or the like. A softmax is left alone when the code goes on to sum over that axis, as attention
-pooling does, or when two axes have the batch's size, as in a contrastive loss.
+pooling does, or when it normalises a row of similarities, as in a contrastive loss.
 
 ## Example
 
@@ -89,7 +89,7 @@ def findings(scene: Scene) -> Iterator[Finding]:
             fixes = [
                 Proposal(f"Normalise over {words}: `dim={dim}`", (Edit(located.span(written), str(dim)),), guess=True)
                 for dim, words in choices.items()
-                if dim != event.dim
+                if dim != event.dim and not (event.rank and dim + event.rank == event.dim)
             ]
         trail = [
             evidence,

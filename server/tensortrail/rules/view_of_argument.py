@@ -1,7 +1,8 @@
 """A public function merges axes of a tensor that its caller supplies.
 
 The view works for contiguous inputs, and raises for the caller who passes a cropped, permuted or channels-last one.
-That is no fault until such a caller exists, so the rule is off unless selected. To harden a library, run
+That is no fault until such a caller exists, so `--check` leaves the rule off unless it is selected. Editors show it
+in open files as a hint, which fix-all never fixes. To harden a library, run
 `tensortrail --check --select view-of-argument --fix`; editors offer the same for one file as a source action.
 
 ## Example

@@ -56,9 +56,12 @@ def operation_span(site: Site) -> Span:
 
 def cited(step: Step, seen_from: Path) -> str:
     """Such as "`x.t()` on line 3 reorders the axes"."""
-    span, code = excerpt(step.site)
-    place = f"line {span.line}" if span.path == seen_from else f"line {span.line} of {span.path.name}"
-    return f"{code} on {place} {step.effect}"
+    return f"{excerpt(step.site)[1]} on {line_of(step.site, seen_from)} {step.effect}"
+
+
+def line_of(site: Site, seen_from: Path) -> str:
+    span = excerpt(site)[0]
+    return f"line {span.line}" if span.path == seen_from else f"line {span.line} of {span.path.name}"
 
 
 def told(steps: Sequence[Step], end: Caller | None) -> list[TrailStep]:

@@ -94,6 +94,7 @@ class Comprehension(Node):
     key: Node | None
     element: Node
     clauses: list[tuple[Node, Node, list[Node]]]  # target, iterable, conditions
+    is_lazy: bool = False
 
 
 @dataclass(slots=True, eq=False)

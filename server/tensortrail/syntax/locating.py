@@ -37,7 +37,7 @@ class _Positions:
         return Extent(start.line - self.first_line, start.column, end.line - self.first_line, end.column)
 
 
-_positions = lru_cache(maxsize=48)(_Positions)
+_positions = lru_cache(maxsize=256)(_Positions)
 
 
 class Located:

@@ -162,7 +162,8 @@ class Lowering:
             clause = clause.inner_for_in
         if isinstance(node, cst.DictComp):
             return ir.Comprehension(self._id(node), self.expression(node.key), self.expression(node.value), clauses)
-        return ir.Comprehension(self._id(node), None, self.expression(node.elt), clauses)
+        is_lazy = isinstance(node, cst.GeneratorExp)
+        return ir.Comprehension(self._id(node), None, self.expression(node.elt), clauses, is_lazy)
 
     def _walrus(self, node: cst.NamedExpr) -> ir.Node:
         return ir.Walrus(self._id(node), self.expression(node.target), self.expression(node.value))

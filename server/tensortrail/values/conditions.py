@@ -12,6 +12,11 @@ HANDLES_OTHER_TYPES = "not tensors"
 _MOST_CASES = 4
 
 
+def availability(kind: str) -> str:
+    """The atom for an accelerator's `is_available()`. Only CUDA's absence is taken to mean a run on the host alone."""
+    return HAS_ACCELERATOR if kind == "cuda" else f"{kind} is available"
+
+
 class AnyOf(frozenset[Guard]):
     """An atom that is true when one of its guards holds."""
 

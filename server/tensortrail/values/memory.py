@@ -46,6 +46,8 @@ def held(value: Value) -> list[Value]:
     """The value, or all that can be got from it if it is a container, a choice or a bound method."""
     if type(value) not in _CONTENTS:
         return [value]
+    if type(value) is tuple and _CONTENTS.keys().isdisjoint(map(type, value)):
+        return list(value)
     found: list[Value] = []
     pending, opened = [value], set()
     for item in pending:

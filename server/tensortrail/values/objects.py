@@ -149,6 +149,7 @@ class Owned:
 
     tensor: Tensor
     since: int
+    is_buffer: bool = False  # a move replaces a buffer, but changes a parameter in place
 
 
 @dataclass(slots=True, eq=False)
@@ -197,15 +198,16 @@ class Arguments:
     keywords: dict[str, Value] = field(default_factory=dict)
     is_open: bool = False  # a `*` or `**` of unknown content may supply more
     is_result_used: bool = True
+    spread: Value = None  # what a `**` gives under names that we do not know
 
     def get(self, index: int, name: str, default: Value = None) -> Value:
         return self.positional[index] if 0 <= index < len(self.positional) else self.keywords.get(name, default)
 
     def after(self, *first: Value) -> "Arguments":
-        return Arguments([*first, *self.positional], self.keywords, self.is_open, self.is_result_used)
+        return Arguments([*first, *self.positional], self.keywords, self.is_open, self.is_result_used, self.spread)
 
     def rest(self) -> "Arguments":
-        return Arguments(self.positional[1:], self.keywords, self.is_open, self.is_result_used)
+        return Arguments(self.positional[1:], self.keywords, self.is_open, self.is_result_used, self.spread)
 
     def values(self) -> Items:
         return (*self.positional, *self.keywords.values())

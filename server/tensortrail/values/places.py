@@ -59,6 +59,7 @@ class Device:
 
 NOWHERE = Device(Where.UNKNOWN)
 HOST = Device(Where.HOST)
+HOST_UNLESS_SET = Device(Where.UNKNOWN, "a default")  # a global that names the host, which other code may overwrite
 PARTICULAR = frozenset((Where.HOST, Where.CARD, Where.SAVED))
 MOVABLE = frozenset((Where.CHOSEN, Where.MODULE, Where.INPUT))
 ACCELERATORS = frozenset(("cuda", "mps", "xpu", "npu", "hpu", "mlu", "musa", "mtia", "xla", "hip"))

@@ -27,6 +27,7 @@ class Sign(Enum):
     POLYMORPHIC = auto()  # the code tests its type, so one use says nothing of another
     DEVICE = auto()
     MODULE = auto()
+    MOVES_IN_PLACE = auto()
     DISPLACED = auto()  # it is no longer known to be where it came from
     REFILLED = auto()  # its items may be others now; this holds what tells the new ones from the old
 

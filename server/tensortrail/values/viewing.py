@@ -125,6 +125,10 @@ def _excuses(axes: Axes, target: Sequence[Extent]) -> Iterator[Axes]:
         yield tuple(axis for axis in axes if axis.size not in ones)
     wanted = {symbol for size in target for symbol in symbols(amount(size))}
     for index, axis in enumerate(axes):
+        is_cut = index > 0 and axes[index - 1].gap != 1
+        is_split = is_cut and target[0] == -1 and axis.size == product(map(amount, target[1:]))
+        if is_split and any(isinstance(later.size, Run) for later in axes[index + 1 :]):
+            yield axes[: index + 1]  # a slice that is split to fit exactly was taken from the last axis
         if isinstance(axis.size, Run):
             absent = axis.size not in target and (axis.size.start > 0 or (axis.size.end > 1 and axis.gap == 1))
         elif isinstance(axis.size, int) or wanted.intersection(symbols(axis.size)) or 1 not in target:
