@@ -350,6 +350,13 @@ def test_a_forgotten_move_is_found_for_any_accelerator(chosen):
 
 
 QUIET = {
+    "an input that turned out to be an image": """
+        class Mix(nn.Module):
+            def forward(self, image):
+                if not isinstance(image, torch.Tensor):
+                    return torch.as_tensor(np.array(image)) * self.weigh(image).float()
+                return image
+    """,
     "a module that asks for its device first": """
         class Net(nn.Module):
             def __init__(self):

@@ -47,3 +47,10 @@ def test_an_input_of_forward_may_be_on_a_gpu_far_below():
 
 def test_what_a_far_call_could_copy_is_unknown():
     check(functions("pack", "return x.contiguous()") + "def flat():\n    pack0(torch.zeros(2, 3).t()).view(6)\n")
+
+
+def test_a_far_method_that_brings_its_result_to_the_host_is_not_taken_for_a_layer():
+    last = "return x.detach().cpu().tolist()"
+    check("class Net:\n" + methods("score", last) + "    def best(self, n):\n        self.score0(n).numpy()\n")
+    source = "class Net(nn.Module):\n" + methods("score", last)
+    check(source + "    def forward(self, x):\n        return np.argmin(self.score0(x) * torch.ones(2))\n")

@@ -57,9 +57,10 @@ def unknown_result(m: Machine, arguments: Arguments, is_layer: bool = False) -> 
 
 
 def movable_device(value: Value) -> Device | None:
-    """That of the first tensor within it that may be on a GPU."""
-    hints = (_as_hint(inner.device) for inner in held(value) if isinstance(inner, (Tensor, Unknown)))
-    return next(filter(None, hints), None)
+    """That of the first tensor within it that may be on a GPU, if none is on the host."""
+    devices = [inner.device for inner in held(value) if isinstance(inner, (Tensor, Unknown)) and inner.device]
+    is_mixed = any(device.where is Where.HOST for device in devices)  # by branch, which the result would not tell
+    return None if is_mixed else next(filter(None, map(_as_hint, devices)), None)
 
 
 def _as_hint(device: Device | None) -> Device | None:

@@ -69,7 +69,7 @@ def roughly(m: Machine, summary: Summary, call: Activation, arguments: Arguments
     if summary.has_outcome and not call.function.owner and gifts.isdisjoint((Gift.PLACE, Gift.OBJECT)):
         result = _substituted(m, summary, call.node, arguments, None, gifts)
     if result is ABSENT:
-        device = exposure.unknown_result(m, given, is_layer=call.function.owner is not None).origin.device
+        device = exposure.unknown_result(m, given, is_layer=_stays_in_place(summary, call)).origin.device
         m.log.memory.note_taker(given.values(), (call.node.name,))
         result = Unknown(Origin(device, unclear_layout=True, via=(call.node.name,)))
     for value in held(given.values()) if Gift.PLACE in gifts else ():
@@ -77,6 +77,12 @@ def roughly(m: Machine, summary: Summary, call: Activation, arguments: Arguments
             note_host_use(m.context, value.device)
     _take_effects(m, summary, given, gifts - {Gift.PUT_OFF, Gift.UNCLEAR})
     return result
+
+
+def _stays_in_place(summary: Summary, call: Activation) -> bool:
+    """Whether its result is taken to be where its input is."""
+    outcomes = summary.outcome if isinstance(summary.outcome, tuple) else (summary.outcome,)
+    return call.node.name == "forward" or all(getattr(outcome, "place", None) is not None for outcome in outcomes)
 
 
 def _may_lend(m: Machine, values: Value) -> bool:

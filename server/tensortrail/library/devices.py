@@ -119,11 +119,18 @@ def _clash(context: Context, stray_operand: Operand, other_operand: Operand) -> 
         return other.where is Where.CARD and is_comparable and are_different_cards(stray.key, other.key)
     if not may_be_accelerator(context, other) or path.get(same_device_atom(stray, other)):
         return False
-    if other.where in (Where.CHOSEN, Where.ARGUMENT) and HANDLES_OTHER_TYPES in path:
+    if HANDLES_OTHER_TYPES in path and (other.where in (Where.CHOSEN, Where.ARGUMENT) or _is_no_tensor(context, other)):
         return False
     if other.where is Where.ARGUMENT and not stray.reason & Reason.DEFAULT:
         return False  # code that goes to the host on purpose expects its arguments there
     return not (_is_excusable(stray_operand, other_operand) and has_skipped_move(context))
+
+
+def _is_no_tensor(context: Context, device: Device) -> bool:
+    """Whether the input that is on this device has failed a test of its type."""
+    failed = (atom for atom, holds in context.state.path.items() if type(atom) is tuple and not holds)
+    tested = (atom[1] for atom in failed if atom[0] == "isinstance")
+    return any(isinstance(value, Unknown) and value.origin.supply is device.key for value in tested)
 
 
 def _is_excusable(stray: Operand, other: Operand) -> bool:
