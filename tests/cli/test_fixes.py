@@ -67,10 +67,10 @@ def test_a_file_outside_the_given_paths_is_left_alone(project):
 
 
 def test_a_caller_outside_the_given_paths_can_make_a_fix_unsafe(project):
-    helper = "import torch\n\nweights = torch.nn.Softmax()\nweights(torch.zeros(2, 3))\n"
-    project.write({"helper.py": helper, "api.py": "from helper import weights", "faulty.py": FAULTY})
-    assert "dim=1" in project.check("--diff", "helper.py").text
-    project.write({"caller.py": "import torch\nfrom api import weights\n\nweights(torch.zeros(2, 3, 4))\n"})
+    helper = "import torch\n\ndef flat(x):\n    return x.t().view(-1)\n"
+    project.write({"helper.py": helper, "api.py": "from helper import flat", "faulty.py": FAULTY})
+    assert "reshape" in project.check("--diff", "helper.py").text
+    project.write({"caller.py": "import torch\nfrom api import flat\n\nflat(torch.zeros(2, 3))[0] = 1\n"})
     assert project.paths("--fix", "helper.py") == ["helper.py"]
     assert (project.read("helper.py"), project.read("faulty.py")) == (helper, FAULTY)
 

@@ -42,17 +42,17 @@ async def test_fix_all_applies_only_safe_fixes(start):
 
 
 async def test_fix_all_leaves_what_a_closed_caller_makes_unsafe(start):
-    helper = "import torch\n\nweights = torch.nn.Softmax()\nweights(torch.zeros(2, 3))\n"
-    caller = "import torch\nfrom helper import weights\n\nweights(torch.zeros(2, 3, 4))\n"
-    editor = await start({"alone.py": helper, "helper.py": helper, "main.py": caller})
+    helper = "import torch\n\ndef flat(x):\n    return x.t().view(-1)\n"
+    caller = "import torch\nfrom helper import flat\n\nflat(torch.zeros(2, 3))[0] = 1\n"
+    editor = await start({"alone.py": helper.replace("flat", "row"), "helper.py": helper, "main.py": caller})
     for name in ("helper.py", "alone.py"):
         editor.open(name)
         for _ in ("before the scan has ended", "straight after an edit"):
             for action in await editor.actions(name, "import", "source.fixAll"):
                 editor.apply(action)
             editor.replace(name, "\n", "\n\n")
-    assert "Softmax(dim=1)" in editor.text("alone.py")
-    assert "Softmax()" in editor.text("helper.py")
+    assert ".reshape(" in editor.text("alone.py")
+    assert ".view(" in editor.text("helper.py")
 
 
 @pytest.mark.parametrize(("table", "shown"), [("", ["view-of-argument"]), ('ignore = ["view-of-argument"]', [])])

@@ -104,6 +104,8 @@ def _finding(scene: Scene, event: DevicesMixed, peers: list[DevicesMixed]) -> Fi
     stray, other = event.stray.tensor.device, event.other.tensor.device
     message = device_words.clash(scene, event)
     ending = f'PyTorch raises "{device_words.error_text(event)}"'
+    if origin := device_words.origin(other, event.site.definition.path):
+        ending += f" where it meets the other tensor{origin}"
     fixes = [*device_fixes.at_cause(scene, event, peers), device_fixes.at_operation(scene, event)]
     unless = (DEFAULT_DEVICE_IS_SET,) if device_doubts.follows_the_default(stray) else ()
     is_error = event.always and _is_certain(stray, other)
