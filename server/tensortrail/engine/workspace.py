@@ -15,7 +15,7 @@ from tensortrail.flow.machine import Cancelled
 from tensortrail.project.environment import Environment
 from tensortrail.project.imports import Footprint, Project
 from tensortrail.project.modules import Module
-from tensortrail.rules.judging import judge
+from tensortrail.rules.judging import judge, needs_events
 from tensortrail.rules.not_analysed import not_analysed
 from tensortrail.rules.safety import raised_doubts
 from tensortrail.rules.scene import Scene
@@ -78,7 +78,7 @@ class Workspace:
         results: dict[Unit, Result] = {}
         with faults.confined():
             self._start_at(path, footprint, cancelled)
-            for unit in units_of(module):
+            for unit in units_of(module) if needs_events(rules) else ():
                 with faults.confined((unit.owner or unit.starts[0]).line):
                     results[unit] = self._store.result(unit)
         gather((result.basis for result in results.values()), footprint)

@@ -7,6 +7,10 @@ from tensortrail.rules.catalogue import RULES
 from tensortrail.rules.scene import Scene
 
 
+def needs_events(rules: frozenset[str]) -> bool:
+    return bool((rules & RULES.keys()) - {"not-analysed"})
+
+
 def judge(scene: Scene, rules: frozenset[str]) -> Iterator[Finding]:
     for name in sorted(rules & RULES.keys()):
         yield from RULES[name].module.findings(scene)
